@@ -1,0 +1,1 @@
+//! Launches and supervises coding agents for gsd.

@@ -1,0 +1,3 @@
+//! The `gsd` binary.
+
+fn main() {}

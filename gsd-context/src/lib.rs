@@ -1,0 +1,1 @@
+//! Prompts under a token budget, summaries, recall and pruning for gsd.

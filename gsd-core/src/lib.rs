@@ -1,0 +1,1 @@
+//! Plans, state and rules of gsd, over markdown files.

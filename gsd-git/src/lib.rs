@@ -1,0 +1,1 @@
+//! Snapshots, commits, squashes and rollbacks for gsd that lose no work.
