@@ -1,16 +1,24 @@
 //! Plans, state and rules of gsd, over markdown files.
 
+#![allow(dead_code)]
+
+pub mod model;
+
 mod check;
+mod edits;
 mod evidence;
 mod finding;
 mod id;
 mod lenient;
 mod outline;
+mod project;
 mod unit;
 
 pub use check::{Artifact, Behaviour, BrowserStep, Check, Checks, Link, Request};
+pub use edits::Edits;
 pub use evidence::{CheckRun, Evidence, Tier, Verdict};
 pub use finding::{Finding, Severity};
 pub use id::{BadId, ItemId, MilestoneId, QuickId, SliceId, SliceRef, TaskId, TaskRef};
 pub use outline::{Codebase, Export, Import, Outline};
+pub use project::{Document, Draft, Project, STATE_DIR, headings, section};
 pub use unit::{Unit, UnitKind};

@@ -1,0 +1,18 @@
+//! What the files under `.gsd/` say, whatever dialect they say it in.
+
+mod closing;
+mod notes;
+mod plan;
+mod preferences;
+mod registers;
+mod roadmap;
+
+pub use closing::{
+    Child, Criterion, FileNote, Gate, GateVerdict, Summary, Uat, UatCase, UatResult, Validation, ValidationVerdict,
+    Variant,
+};
+pub use notes::{Continue, Discussion, LockedDecision, Notes, Question, Research, Trigger};
+pub use plan::{Review, SlicePlan, Superseded, Task, TaskEntry};
+pub use preferences::{GitPreferences, Isolation, Land, Preferences, Profile};
+pub use registers::{Decision, Knowledge, Requirement, RequirementStatus};
+pub use roadmap::{Consumed, Milestone, MilestoneChecks, Risk, Roadmap, Slice, Status};
