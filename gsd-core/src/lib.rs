@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+pub mod action;
 pub mod model;
 
 mod check;
@@ -12,6 +13,7 @@ mod id;
 mod lenient;
 mod outline;
 mod project;
+mod refusal;
 mod unit;
 
 pub use check::{Artifact, Behaviour, BrowserStep, Check, Checks, Link, Request};
@@ -21,4 +23,5 @@ pub use finding::{Finding, Severity};
 pub use id::{BadId, ItemId, MilestoneId, QuickId, SliceId, SliceRef, TaskId, TaskRef};
 pub use outline::{Codebase, Export, Import, Outline};
 pub use project::{Document, Draft, Project, STATE_DIR, headings, section};
+pub use refusal::Refusal;
 pub use unit::{Unit, UnitKind};
