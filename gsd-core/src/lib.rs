@@ -3,12 +3,14 @@
 #![allow(dead_code)]
 
 pub mod action;
+pub mod limits;
 pub mod model;
 
 mod check;
 mod edits;
 mod evidence;
 mod finding;
+mod graph;
 mod id;
 mod lenient;
 mod outline;
