@@ -1,1 +1,42 @@
-//! Launches and supervises coding agents for gsd.
+//! Launches and supervises coding agents. It is the only part of gsd that reaches a model, and knows nothing of
+//! plans or git.
+//!
+//! An [`Agent`] takes a [`Launch`], tells what it is doing as [`Event`]s, and leaves a [`Report`] whose [`Ending`]
+//! says whose trouble it was, if any. [`Ending::Finished`] only means that the agent stopped of its own accord:
+//! whether the work is done is for the caller to establish. No process outlives its launch.
+//!
+//! [`named`] and [`detect`] find an installed agent, and [`CommandAgent`] makes one of any shell command.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use gsd_agent::{Agent, CommandAgent, Ending, Event, Launch, NoTools};
+//!
+//! let launch = Launch::new("Say hello.", ".", Arc::new(NoTools));
+//! let mut events = Vec::new();
+//! let report = CommandAgent::new("echo hello").run(&launch, &mut |event| events.push(event));
+//! assert_eq!(report.ending, Ending::Finished);
+//! assert!(events.contains(&Event::Output { line: "hello".into() }));
+//! ```
+//!
+//! An agent's shell is not a sandbox: a command that it runs can do whatever its user can.
+
+mod account;
+mod agent;
+mod choose;
+mod claude;
+mod codex;
+mod command;
+mod launch;
+mod report;
+mod supervise;
+mod text;
+mod trouble;
+
+pub use agent::{Abilities, Agent};
+pub use choose::{Error, NAMES, detect, named};
+pub use claude::Claude;
+pub use codex::Codex;
+pub use command::CommandAgent;
+pub use gsd_process::Cancel;
+pub use launch::{Access, Launch, NoTools, ToolDefinition, ToolServer, Tools};
+pub use report::{Ending, Event, Report, Usage};

@@ -1,0 +1,149 @@
+use std::fmt;
+use std::ops::Add;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Something that an agent did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The agent is up.
+    Started {
+        /// The model it uses, if it says.
+        model: Option<String>,
+    },
+    /// The model said something.
+    Text {
+        /// One whole message.
+        text: String,
+    },
+    /// The model called a tool.
+    ToolCall {
+        /// The tool, in the agent's spelling but without a server's prefix.
+        name: String,
+        /// One short line, such as the command, the path or the action.
+        detail: String,
+    },
+    /// A tool call ended.
+    ToolResult {
+        /// Whether it succeeded.
+        ok: bool,
+    },
+    /// A request to the model failed, and the agent will try again.
+    Retrying {
+        /// What went wrong.
+        reason: String,
+    },
+    /// What the launch has used so far, in all.
+    Usage(Usage),
+    /// A line that the program printed outside any protocol.
+    Output {
+        /// The line, without its ending.
+        line: String,
+    },
+    /// The agent shortened its own context.
+    Compacted,
+}
+
+/// Tokens and money used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// Tokens sent to the model, cached ones included.
+    pub input_tokens: u64,
+    /// Tokens that the model produced, reasoning included.
+    pub output_tokens: u64,
+    /// The part of `input_tokens` that was read from the provider's cache.
+    pub cached_tokens: u64,
+    /// The cost in US dollars, if the agent reports it.
+    pub cost_usd: Option<f64>,
+}
+
+/// The sum's cost is unknown if either part's is.
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+            cost_usd: self.cost_usd.zip(other.cost_usd).map(|(one, other)| one + other),
+        }
+    }
+}
+
+/// How a launch went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Why it ended.
+    pub ending: Ending,
+    /// What it used, as far as the agent had said by then.
+    pub usage: Option<Usage>,
+    /// The model that did the work, if known.
+    pub model: Option<String>,
+}
+
+impl Report {
+    /// A report with unknown usage and model.
+    pub fn new(ending: Ending) -> Self {
+        Self { ending, usage: None, model: None }
+    }
+}
+
+/// Why a launch ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// The agent stopped of its own accord, which says nothing of whether the work is done.
+    Finished,
+    /// The agent gave up or crashed.
+    Failed {
+        /// What it said.
+        reason: String,
+    },
+    /// It ran past [`Launch::timeout`](crate::Launch::timeout).
+    TimedOut,
+    /// It was silent for [`Launch::idle_timeout`](crate::Launch::idle_timeout).
+    Idle,
+    /// The model's context window is full. A fresh launch can go on.
+    Overflow,
+    /// It spent [`Launch::budget_usd`](crate::Launch::budget_usd).
+    OverBudget,
+    /// The provider is limiting requests or out of reach, through no fault of the work.
+    TryLater {
+        /// What the provider said.
+        reason: String,
+        /// When the limit lifts, if stated.
+        until: Option<Timestamp>,
+        /// Whether an allowance is used up, as opposed to a passing limit or outage.
+        quota: bool,
+    },
+    /// No launch can work until a person fixes the login, the installation or the settings.
+    Broken {
+        /// What is wrong.
+        reason: String,
+        /// What to do about it.
+        remedy: String,
+    },
+    /// [`Launch::cancel`](crate::Launch::cancel) stopped it.
+    Interrupted,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Finished => "the agent finished",
+            Self::TimedOut => "the agent ran out of time",
+            Self::Idle => "the agent was silent for too long",
+            Self::Overflow => "the model's context window is full",
+            Self::OverBudget => "the budget is spent",
+            Self::Interrupted => "the agent was interrupted",
+            Self::Failed { reason } | Self::TryLater { reason, .. } | Self::Broken { reason, .. } => reason,
+        })
+    }
+}

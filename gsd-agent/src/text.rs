@@ -1,0 +1,65 @@
+//! Short renderings of what agents and providers say.
+
+use serde_json::Value;
+
+use crate::Event;
+
+const DETAIL_CHARS: usize = 160;
+const REASON_CHARS: usize = 500;
+
+/// `text` on one line of at most `limit` characters, with no control codes to disturb a terminal.
+fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let mut chars = words.flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(limit).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// A message cut down to serve as the reason for an ending or a retry.
+pub(crate) fn reason(message: &str) -> String {
+    one_line(message, REASON_CHARS)
+}
+
+pub(crate) fn tool_call(name: &str, detail: &str) -> Event {
+    Event::ToolCall { name: one_line(name, DETAIL_CHARS), detail: one_line(detail, DETAIL_CHARS) }
+}
+
+/// The argument that says most about a tool call.
+pub(crate) fn detail(arguments: &Value) -> String {
+    let text = |key: &str| arguments[key].as_str();
+    if let Some(action) = text("action") {
+        return text("id").map_or_else(|| action.to_owned(), |id| format!("{action} {id}"));
+    }
+    let telling = ["command", "pattern", "file_path", "filePath", "path", "query", "url"];
+    telling.into_iter().find_map(text).unwrap_or_default().to_owned()
+}
+
+/// The string in `value`, or an empty one.
+pub(crate) fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The count in `value`, or zero.
+pub(crate) fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+/// The items in `value`, or none.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_short_and_plain() {
+        assert_eq!(one_line(" a\n\tb\u{1b}c ", 5), "a b c");
+        assert_eq!(one_line("ééé ééé", 5), "ééé …");
+    }
+}
