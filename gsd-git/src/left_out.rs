@@ -1,0 +1,177 @@
+//! New files that should never reach a commit by accident.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::File;
+use std::io::ErrorKind;
+
+use serde::{Deserialize, Serialize};
+
+use crate::paths::{self, GitPath};
+use crate::status::{FileStatus, State};
+use crate::tree::Trees;
+use crate::{Oid, Repo, Result};
+
+/// A new file or folder that is not ignored, and that a snapshot does not hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// The file, or the folder that stands for all the files in it.
+    pub path: String,
+    /// Why.
+    pub reason: LeftOutReason,
+}
+
+/// Why something was left out. It displays as a phrase that can follow the path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum LeftOutReason {
+    /// Its name is that of a file of keys or passwords.
+    Secret,
+    /// It is installed packages, build output or a cache.
+    Generated,
+    /// It has a git repository of its own, and is no submodule.
+    NestedRepository,
+    /// Its permissions forbid reading it.
+    Unreadable,
+}
+
+impl fmt::Display for LeftOutReason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Secret => "looks like a secret",
+            Self::Generated => "looks like dependencies or a cache",
+            Self::NestedRepository => "is a git repository of its own",
+            Self::Unreadable => "cannot be read",
+        })
+    }
+}
+
+const GENERATED_FOLDERS: &str = "node_modules bower_components .pnpm-store .venv __pycache__ .pytest_cache .mypy_cache \
+    .ruff_cache .hypothesis .tox .nox .gradle .next .nuxt .svelte-kit .turbo .parcel-cache .terraform .dart_tool";
+/// Files with which tools mark a folder as theirs, whatever it is called.
+const GENERATED_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+const SECRET_NAMES: &str = ".env .netrc _netrc .pgpass .pypirc .htpasswd .git-credentials .dev.vars credentials.json \
+    id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk";
+const SECRET_EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore tfstate";
+/// Parts of a name that mark the harmless twin of a secret file.
+const HARMLESS_PARTS: &str = "example sample template tpl dist defaults schema pub";
+/// A `.env.ts` is a program, and a `.env.md` is its manual.
+const SOURCE_EXTENSIONS: &str = "js mjs cjs ts py rs go md";
+
+fn among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+fn is_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let suspect = among(SECRET_NAMES, &name) || among(SECRET_EXTENSIONS, extension) || name.starts_with(".env.");
+    suspect
+        && !among(SOURCE_EXTENSIONS, extension)
+        && !name.split(['.', '-', '_']).any(|part| among(HARMLESS_PARTS, part))
+}
+
+/// Tells the files that belong in a snapshot from those that do not. What HEAD holds always belongs.
+pub(crate) struct Sieve<'a> {
+    repo: &'a Repo,
+    head_tree: Option<Oid>,
+    keeps_secrets: bool,
+    generated: BTreeMap<GitPath, bool>,
+}
+
+impl<'a> Sieve<'a> {
+    pub(crate) fn new(repo: &'a Repo, head_tree: Option<Oid>) -> Self {
+        Self { repo, head_tree, keeps_secrets: false, generated: BTreeMap::new() }
+    }
+
+    pub(crate) fn keeping_secrets(self, keeps_secrets: bool) -> Self {
+        Self { keeps_secrets, ..self }
+    }
+
+    pub(crate) fn sift(
+        mut self,
+        trees: &mut Trees<'_>,
+        files: Vec<FileStatus>,
+    ) -> Result<(Vec<FileStatus>, Vec<LeftOut>)> {
+        let own_folder_is_foreign = self.repo.own_folder_is_foreign();
+        let mut kept = Vec::new();
+        let mut left_out = BTreeMap::new();
+        for file in files.into_iter().filter(|file| !own_folder_is_foreign || self.repo.is_code(&file.path)) {
+            match self.objection(trees, &file)? {
+                Some((path, reason)) => drop(left_out.insert(self.repo.shown(path), reason)),
+                None => kept.push(file),
+            }
+        }
+        Ok((kept, left_out.into_iter().map(|(path, reason)| LeftOut { path, reason }).collect()))
+    }
+
+    fn objection<'f>(
+        &mut self,
+        trees: &mut Trees<'_>,
+        file: &'f FileStatus,
+    ) -> Result<Option<(&'f [u8], LeftOutReason)>> {
+        if file.in_head {
+            return Ok(None);
+        }
+        for folder in paths::folders(&file.path) {
+            if self.is_generated(trees, folder)? {
+                return Ok(Some((folder, LeftOutReason::Generated)));
+            }
+        }
+        let name = String::from_utf8_lossy(paths::split(&file.path).1);
+        let on_disk = self.repo.on_disk(&file.path);
+        // A worktree's packages are often a link to those of the main checkout.
+        let reason = if name == ".DS_Store" || (among(GENERATED_FOLDERS, &name) && on_disk.is_symlink()) {
+            LeftOutReason::Generated
+        } else if file.state == State::NestedRepository {
+            LeftOutReason::NestedRepository
+        } else if !self.keeps_secrets && is_secret(&name) {
+            LeftOutReason::Secret
+        } else if on_disk.symlink_metadata().is_ok_and(|found| found.is_file())
+            && File::open(&on_disk).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+        {
+            LeftOutReason::Unreadable
+        } else {
+            return Ok(None);
+        };
+        Ok((!self.in_head(trees, &file.path)?).then_some((&file.path, reason)))
+    }
+
+    fn is_generated(&mut self, trees: &mut Trees<'_>, folder: &[u8]) -> Result<bool> {
+        if let Some(known) = self.generated.get(folder) {
+            return Ok(*known);
+        }
+        let name = String::from_utf8_lossy(paths::split(folder).1);
+        let on_disk = self.repo.on_disk(folder);
+        let looks_so = among(GENERATED_FOLDERS, &name)
+            || name.ends_with(".egg-info")
+            || (name == "target" && ["Cargo.toml", "pom.xml"].iter().any(|file| on_disk.with_file_name(file).exists()))
+            || GENERATED_MARKERS.iter().any(|marker| on_disk.join(marker).exists());
+        let generated = looks_so && !paths::within(&self.repo.prefix, folder) && !self.in_head(trees, folder)?;
+        self.generated.insert(folder.into(), generated);
+        Ok(generated)
+    }
+
+    fn in_head(&self, trees: &mut Trees<'_>, path: &[u8]) -> Result<bool> {
+        self.head_tree.as_ref().map_or(Ok(false), |tree| Ok(trees.find(tree, path)?.is_some()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_secret;
+
+    #[test]
+    fn secrets_are_told_from_their_harmless_twins() {
+        for name in [".env", ".env.local", ".ENV.production", "prod.env", "id_ed25519", "tls.key", "server.pem"] {
+            assert!(is_secret(name), "{name}");
+        }
+        for name in
+            [".env.example", ".env.local.sample", "example.env", ".env.d.ts", "id_rsa.pub", "key.rs", "env", "key"]
+        {
+            assert!(!is_secret(name), "{name}");
+        }
+    }
+}

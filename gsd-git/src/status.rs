@@ -1,0 +1,135 @@
+//! How the index and the working tree differ from HEAD.
+
+use std::collections::BTreeSet;
+
+use crate::left_out::Sieve;
+use crate::paths::{self, GitPath};
+use crate::program::{self, Git};
+use crate::tree::Entry;
+use crate::{Error, Oid, Repo, Result};
+
+pub(crate) struct Status {
+    pub(crate) head: Option<Oid>,
+    /// A file that was taken out of the index but is still on disk comes twice: as tracked, then as untracked.
+    pub(crate) files: Vec<FileStatus>,
+}
+
+pub(crate) struct FileStatus {
+    pub(crate) path: GitPath,
+    pub(crate) in_head: bool,
+    pub(crate) in_index: Option<Entry>,
+    pub(crate) state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    /// On disk as it is in the index.
+    Staged,
+    /// On disk otherwise than in the index, or not at all.
+    Changed,
+    Unmerged,
+    Untracked,
+    /// An untracked folder with a repository of its own.
+    NestedRepository,
+}
+
+impl Status {
+    /// `git` is the `status` command, and `folder` limits it.
+    pub(crate) fn read(git: Git<'_>, untracked: bool, folder: Option<&[u8]>) -> Result<Self> {
+        let output = git
+            .args([
+                "--porcelain=v2",
+                "-z",
+                "--branch",
+                "--no-ahead-behind",
+                "--no-renames",
+                "--ignore-submodules=dirty",
+            ])
+            .args([if untracked { "--untracked-files=all" } else { "--untracked-files=no" }, "--"])
+            .args(folder.map(|folder| paths::native(&paths::literal(folder))))
+            .run()?;
+        let mut status = Self { head: None, files: Vec::new() };
+        for record in program::records(&output) {
+            if let Some(commit) = record.strip_prefix(b"# branch.oid ") {
+                status.head = Oid::from_hex(commit).ok();
+            } else if !record.starts_with(b"#") {
+                status.files.push(FileStatus::parse(record)?);
+            }
+        }
+        Ok(status)
+    }
+}
+
+impl FileStatus {
+    fn parse(record: &[u8]) -> Result<Self> {
+        if let Some(path) = record.strip_prefix(b"? ") {
+            let (path, state) = match path.strip_suffix(b"/") {
+                Some(folder) => (folder, State::NestedRepository),
+                None => (path, State::Untracked),
+            };
+            return Ok(Self { path: path.into(), in_head: false, in_index: None, state });
+        }
+        let count = if record.starts_with(b"u") { 11 } else { 9 };
+        match record.splitn(count, |&byte| byte == b' ').collect::<Vec<_>>()[..] {
+            [b"1", [_, on_disk], _, head_mode, index_mode, _, _, index_id, path] => Ok(Self {
+                path: path.into(),
+                in_head: head_mode != b"000000",
+                in_index: Entry::parse(index_mode, index_id)?,
+                state: if *on_disk == b'.' { State::Staged } else { State::Changed },
+            }),
+            [b"u", _, _, _, our_mode, _, _, _, our_id, _, path] => {
+                let ours = Entry::parse(our_mode, our_id)?;
+                Ok(Self { path: path.into(), in_head: ours.is_some(), in_index: ours, state: State::Unmerged })
+            }
+            _ => Err(Error::unreadable("status")),
+        }
+    }
+}
+
+impl Repo {
+    /// The tracked code with uncommitted changes, staged or not. It writes nothing.
+    pub fn dirty_tracked(&self) -> Result<Vec<String>> {
+        let status = Status::read(self.git_read("status"), false, None)?;
+        Ok(self.listed(status.files.iter().map(|file| &file.path).filter(|path| self.is_code(path))))
+    }
+
+    /// The tracked code under the project root. It writes nothing.
+    pub fn tracked_files(&self) -> Result<Vec<String>> {
+        let output = self.git_read("ls-files").arg("-z").run()?;
+        Ok(self
+            .listed(program::records(&output).filter(|path| paths::within(path, &self.prefix) && self.is_code(path))))
+    }
+
+    /// The code that was added, changed or deleted since a revision, committed or not, without the files that a
+    /// snapshot leaves out. It writes nothing.
+    pub fn changed_since(&self, revision: &str) -> Result<Vec<String>> {
+        let since = self.parse_revision(revision)?.ok_or_else(|| Error::NotFound { name: revision.into() })?;
+        let status = Status::read(self.git_read("status"), true, None)?;
+        let head = status.head.ok_or(Error::NoCommit)?;
+        let mut changed: BTreeSet<_> = self.differences(&since, &head)?.into_iter().map(|found| found.path).collect();
+        let mut trees = self.trees();
+        let kept = Sieve::new(self, Some(trees.of_commit(&head)?)).sift(&mut trees, status.files)?.0;
+        changed.extend(kept.into_iter().map(|file| file.path));
+        Ok(self.listed(changed.iter().filter(|path| self.is_code(path))))
+    }
+
+    /// Whether the own folder can be committed: it cannot if it is ignored or a symlink.
+    pub fn commits_own_folder(&self) -> Result<bool> {
+        if self.own_folder_is_foreign() {
+            return Ok(false);
+        }
+        let probe = program::terminated([[b"./", &self.own_folder[..], b"/any"].concat()]);
+        if self.git_read("check-ignore").args(["--no-index", "-z", "--stdin"]).input(probe).answer()?.is_none() {
+            return Ok(true);
+        }
+        // The rules may ignore everything and then let some files back in.
+        let unignored = self.git_read("ls-files").without_index().args(["-z", "--others", "--exclude-standard", "--"]);
+        Ok(!unignored.arg(paths::native(&paths::literal(&self.own_folder))).run()?.is_empty())
+    }
+
+    /// Whether the own folder is a link or a repository, so that its files are not this repository's.
+    pub(crate) fn own_folder_is_foreign(&self) -> bool {
+        let folder = self.on_disk(&self.own_folder);
+        folder.is_symlink() || folder.join(".git").exists()
+    }
+}

@@ -1,0 +1,90 @@
+//! Linked worktrees for workers that run side by side.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::snapshot::Scope;
+use crate::{Error, Location, Oid, Repo, Result, Saved, paths, program};
+
+impl Repo {
+    /// Checks `commit` out at `path`, which must be outside this working tree, on a detached HEAD.
+    ///
+    /// The result is the same project there: see its [`Repo::root`]. It has this value's environment but not its lock.
+    pub fn add_worktree(&self, path: impl AsRef<Path>, commit: &Oid) -> Result<Repo> {
+        let path = paths::canonical_so_far(path.as_ref()).map_err(Error::io(path.as_ref()))?;
+        if path.starts_with(&self.location.top) {
+            return Err(Error::Invalid { what: "place for a worktree", text: path.display().to_string() });
+        }
+        let _turn = self.worktree_turn()?;
+        // `--force` takes over the registration of a worktree whose folder is gone. A folder with files is still refused.
+        self.git_write("worktree")
+            .args(["add", "--quiet", "--detach", "--force"])
+            .arg(&path)
+            .arg(commit.as_str())
+            .run()?;
+        let worker = self.in_worktree(&path).ok_or(Error::NotARepository { path })?;
+        let root = worker.root();
+        fs::create_dir_all(&root).map_err(Error::io(&root))?;
+        Ok(worker)
+    }
+
+    /// Deletes a linked worktree, with its ignored files. Uncommitted work, and commits that are on no branch, are
+    /// saved first. A path that is no linked worktree of this repository is left alone.
+    pub fn remove_worktree(&self, path: impl AsRef<Path>) -> Result<Option<Saved>> {
+        let path = paths::canonical_so_far(path.as_ref()).map_err(Error::io(path.as_ref()))?;
+        let _turn = self.worktree_turn()?;
+        if !self.linked_worktrees()?.contains(&path) {
+            return Ok(None);
+        }
+        let saved = self.in_worktree(&path).map(|worker| worker.save_if_unique()).transpose()?.flatten();
+        // The second `--force` is for the lock that an interrupted `worktree add` leaves.
+        self.git_write("worktree").args(["remove", "--force", "--force"]).arg(&path).run()?;
+        Ok(saved)
+    }
+
+    /// The other linked worktrees of this repository in or below `dir`, even those whose folder is gone.
+    pub fn worktrees_under(&self, dir: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let dir = paths::canonical_so_far(dir.as_ref()).map_err(Error::io(dir.as_ref()))?;
+        let mut worktrees = self.linked_worktrees()?;
+        worktrees.retain(|worktree| worktree.starts_with(&dir));
+        Ok(worktrees)
+    }
+
+    fn linked_worktrees(&self) -> Result<Vec<PathBuf>> {
+        let list = self.git_read("worktree").args(["list", "--porcelain", "-z"]).run()?;
+        let all = program::records(&list).filter_map(|record| record.strip_prefix(b"worktree ")).map(paths::native);
+        Ok(all.skip(1).filter(|worktree| *worktree != self.location.top).collect())
+    }
+
+    fn in_worktree(&self, top: &Path) -> Option<Repo> {
+        Some(Repo { location: Location::at(top)?, lock: None, ..self.clone() })
+    }
+
+    fn save_if_unique(&self) -> Result<Option<Saved>> {
+        let mut trees = self.trees();
+        let scan = self.scan(&mut trees, Scope::EvenSecrets)?;
+        let unique_commit = |head: &Oid| {
+            self.git_read("rev-list")
+                .args(["-1", head.as_str(), "--not", "--branches", "--glob=refs/gsd/*", "--"])
+                .run()
+        };
+        if scan.on_disk.is_empty() && scan.head.as_ref().map(unique_commit).transpose()?.unwrap_or_default().is_empty()
+        {
+            return Ok(None);
+        }
+        let name = self.location.top.file_name().unwrap_or_default().to_string_lossy();
+        self.save_scan(&format!("worktree {name}"), &mut trees, &scan).map(Some)
+    }
+
+    /// git reads every worktree's files while it adds or removes one, and fails on any that are half written.
+    fn worktree_turn(&self) -> Result<File> {
+        let folder = self.location.common_dir().join("gsd-git");
+        let take = || {
+            fs::create_dir_all(&folder)?;
+            let turn = File::create(folder.join("worktrees"))?;
+            turn.lock()?;
+            Ok(turn)
+        };
+        take().map_err(Error::io(&folder))
+    }
+}
