@@ -33,6 +33,11 @@ pub(crate) trait Dialect {
         false
     }
 
+    /// Whether the program leaves once it has stated its ending, and so should get time to tidy up.
+    fn exits_by_itself(&self) -> bool {
+        true
+    }
+
     /// The ending of a program that exited without stating one.
     fn exited(&self, exit: &Exit, account: &Account) -> Ending;
 }
@@ -108,10 +113,14 @@ impl Account {
             Event::Usage(usage) if self.usage == Some(*usage) => return,
             Event::Usage(usage) => self.usage = Some(*usage),
             Event::Text { text } if text.trim().is_empty() => return,
-            Event::Text { .. } | Event::ToolCall { .. } => self.retrying = None,
+            Event::Text { .. } | Event::ToolCall { .. } => self.heard_from_model(),
             _ => {}
         }
         self.events.push(event);
+    }
+
+    pub(crate) fn heard_from_model(&mut self) {
+        self.retrying = None;
     }
 
     pub(crate) fn output(&mut self, line: &str) {

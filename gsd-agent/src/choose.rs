@@ -6,7 +6,8 @@ use gsd_process::find_program;
 use crate::{Agent, Claude, Codex};
 
 /// The agents that [`named`] knows, in the order in which [`detect`] looks for them.
-pub const NAMES: &[&str] = &["claude", "codex"];
+pub const NAMES: &[&str] =
+    if cfg!(feature = "acp") { &["claude", "codex", "gemini", "opencode"] } else { &["claude", "codex"] };
 
 /// Why there is no agent to launch.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,6 +69,10 @@ pub fn named(name: &str, search_path: &OsStr) -> Result<Box<dyn Agent>, Error> {
     Ok(match name {
         "claude" => Box::new(Claude::new(program()?)),
         "codex" => Box::new(Codex::new(program()?)),
+        #[cfg(feature = "acp")]
+        "gemini" => Box::new(crate::Acp::gemini(program()?)),
+        #[cfg(feature = "acp")]
+        "opencode" => Box::new(crate::Acp::opencode(program()?)),
         _ => return Err(Error::Unknown { name: name.to_owned() }),
     })
 }

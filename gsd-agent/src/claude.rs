@@ -142,14 +142,16 @@ impl Reader {
         }
         if message["id"] != self.counted_message.as_str() && message["usage"].is_object() {
             self.counted_message = string(&message["id"]).to_owned();
-            account.tell(Event::Usage(account.usage.unwrap_or_default() + tokens(&message["usage"])));
+            account.tell(Event::Usage(account.usage.unwrap_or_default() + tokens(&message["usage"], MESSAGE_KEYS)));
         }
     }
 
     fn read_result(&self, event: &Value, account: &mut Account) {
-        if event["usage"].is_object() {
-            // The totals leave out a request that was cut short, which the running count has seen.
-            let (total, running) = (tokens(&event["usage"]), account.usage.unwrap_or_default());
+        // Unlike `usage`, this counts side requests, and the one that broke the budget.
+        if let Some(by_model) = event["modelUsage"].as_object() {
+            let total = by_model.values().fold(Usage::default(), |sum, usage| sum + tokens(usage, MODEL_KEYS));
+            // It leaves out a request that was cut short, which the running count has seen.
+            let running = account.usage.unwrap_or_default();
             let fuller = if total.input_tokens >= running.input_tokens { total } else { running };
             account.tell(Event::Usage(Usage { cost_usd: event["total_cost_usd"].as_f64(), ..fuller }));
         }
@@ -186,13 +188,12 @@ fn read_retry(event: &Value, account: &mut Account) {
     }
 }
 
-fn tokens(usage: &Value) -> Usage {
-    let cached_tokens = count(&usage["cache_read_input_tokens"]);
-    let fresh_tokens = count(&usage["input_tokens"]).saturating_add(count(&usage["cache_creation_input_tokens"]));
-    Usage {
-        input_tokens: fresh_tokens.saturating_add(cached_tokens),
-        output_tokens: count(&usage["output_tokens"]),
-        cached_tokens,
-        cost_usd: None,
-    }
+const MESSAGE_KEYS: [&str; 4] =
+    ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+const MODEL_KEYS: [&str; 4] = ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
+
+fn tokens(usage: &Value, keys: [&str; 4]) -> Usage {
+    let [fresh, written, cached_tokens, output_tokens] = keys.map(|key| count(&usage[key]));
+    let input_tokens = fresh.saturating_add(written).saturating_add(cached_tokens);
+    Usage { input_tokens, output_tokens, cached_tokens, cost_usd: None }
 }

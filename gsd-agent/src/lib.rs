@@ -21,17 +21,23 @@
 //! An agent's shell is not a sandbox: a command that it runs can do whatever its user can.
 
 mod account;
+#[cfg(feature = "acp")]
+mod acp;
 mod agent;
 mod choose;
 mod claude;
 mod codex;
 mod command;
+#[cfg(any(feature = "acp", feature = "api"))]
+mod confine;
 mod launch;
 mod report;
 mod supervise;
 mod text;
 mod trouble;
 
+#[cfg(feature = "acp")]
+pub use acp::Acp;
 pub use agent::{Abilities, Agent};
 pub use choose::{Error, NAMES, detect, named};
 pub use claude::Claude;

@@ -38,6 +38,14 @@ pub(crate) fn detail(arguments: &Value) -> String {
     telling.into_iter().find_map(text).unwrap_or_default().to_owned()
 }
 
+/// The message in a provider's JSON error body, or else the body itself.
+#[cfg(any(feature = "acp", feature = "api"))]
+pub(crate) fn provider_message(body: &str) -> String {
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let places = [&json["error"]["message"], &json[0]["error"]["message"], &json["error"], &json["message"]];
+    places.into_iter().find_map(Value::as_str).unwrap_or(body).to_owned()
+}
+
 /// The string in `value`, or an empty one.
 pub(crate) fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()

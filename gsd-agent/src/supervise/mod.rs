@@ -111,7 +111,7 @@ impl Supervisor<'_> {
             let passed = self.limit_passed(started.elapsed(), silence);
             match (&self.account.ending, passed) {
                 (None, Some(limit)) => self.account.stop(limit),
-                (Some(_), passed) if passed.is_some() || silence >= LINGER => break,
+                (Some(_), passed) if passed.is_some() || silence >= LINGER || !self.dialect.exits_by_itself() => break,
                 _ => {}
             }
         }
