@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use crate::program::{self, Git};
 use crate::status::Status;
+use crate::tree::Difference;
 use crate::{Error, Oid, Repo, Result, Saved, objects, paths};
 
 /// What is checked out.
@@ -170,7 +171,7 @@ impl Repo {
     }
 
     /// Fails if moving the working tree along these differences from HEAD would overwrite uncommitted work.
-    pub(crate) fn require_room(&self, differences: &[crate::tree::Difference]) -> Result<()> {
+    pub(crate) fn require_room(&self, differences: &[Difference]) -> Result<()> {
         let status = Status::read(self.git_read("status"), false, None)?;
         let dirty: BTreeSet<_> = status.files.iter().map(|file| &file.path).collect();
         let changed = differences.iter().filter(|difference| dirty.contains(&difference.path));

@@ -80,8 +80,12 @@ impl Repo {
             while let Some(place) = pending.pop() {
                 match place.symlink_metadata() {
                     Ok(found) if found.is_dir() => pending.extend(scratch::children(&place)),
-                    Ok(_) if !removed.contains(&place) => return true,
-                    _ => {}
+                    Ok(_) if removed.contains(&place) => {}
+                    // Where letter case is ignored, this may be a removed file under its other spelling.
+                    Ok(found)
+                        if found.is_file() && paths::canonical(&place).is_ok_and(|real| removed.contains(&real)) => {}
+                    Ok(_) => return true,
+                    Err(_) => {}
                 }
             }
             false

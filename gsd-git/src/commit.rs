@@ -113,7 +113,8 @@ impl Repo {
                 return Error::Locked { path };
             }
         }
-        if outcome.code.is_some() { Error::Refused { output: outcome.words() } } else { outcome.failure() }
+        let was_killed = outcome.code.is_none() && outcome.stuck.is_none();
+        if was_killed { outcome.failure() } else { Error::Refused { output: outcome.words() } }
     }
 
     /// `indexed` is the commit that the user's index reflects, and `intended` the tree that git was given.

@@ -61,6 +61,7 @@ mod scratch;
 mod snapshot;
 mod status;
 mod tree;
+mod wait;
 mod worktrees;
 
 pub use branches::Head;

@@ -1,5 +1,6 @@
 //! Three-way merges. Each is worked out in the object store first, so a conflict never reaches a file.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -87,7 +88,7 @@ impl Repo {
             merged.iter().map(|file| (file.path.clone(), file.new.clone().or(file.old.clone()))).collect(),
         )?;
         let missed = self.git_read("ls-files").args(["-z", "--deleted"]).run()?;
-        let missed: std::collections::BTreeSet<_> = program::records(&missed).collect();
+        let missed: BTreeSet<_> = program::records(&missed).collect();
 
         let mut way_back = Vec::new();
         let mut edited = Edits::new();

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use crate::wait::{self, Stuck};
 use crate::{Error, Oid, Repo, Result};
 
 /// The first version with `merge-tree --write-tree`, which finds conflicts without touching a file.
@@ -52,7 +53,7 @@ fn cannot_run(source: io::Error) -> Error {
 
 fn run_outside_a_repository(dir: &Path, name: &'static str, arguments: &[&str]) -> Result<Vec<u8>> {
     let output = command_in(dir).arg(name).args(arguments).output().map_err(cannot_run)?;
-    Outcome { name, code: output.status.code(), stdout: output.stdout, stderr: output.stderr }.success()
+    Outcome { name, code: output.status.code(), stuck: None, stdout: output.stdout, stderr: output.stderr }.success()
 }
 
 pub(crate) fn require_version() -> Result<()> {
@@ -139,7 +140,8 @@ impl Git<'_> {
 
     /// Uses this file in place of the user's index.
     pub(crate) fn index(self, file: &Path) -> Self {
-        self.env("GIT_INDEX_FILE", file).setting("core.splitIndex=false")
+        // Garbage collection that sees this index would take the user's staged files for garbage.
+        self.env("GIT_INDEX_FILE", file).setting("core.splitIndex=false").setting("maintenance.auto=false")
     }
 
     /// For commands that would load the whole index without needing it.
@@ -185,15 +187,18 @@ impl Git<'_> {
         let watch = self.mutates.then(|| repo.scratch()).transpose()?;
         let mut command = self.into_command();
         if let Some(watch) = &watch {
-            watch.trace(&mut command);
+            watch.trace(&mut command, matches!(name, "reset" | "switch"))?;
         }
         command.stdin(stdin).stdout(stdout.try_clone().map_err(cannot_run)?);
-        let status = command.stderr(stderr.try_clone().map_err(cannot_run)?).status();
-        let code = status.map_err(|error| repo.not_started(error))?.code();
+        command.stderr(stderr.try_clone().map_err(cannot_run)?);
+        let mut child = command.spawn().map_err(|error| repo.not_started(error))?;
+        let stuck = wait::supervise(&mut child, repo.time_limit);
+        let code = child.wait().map_err(cannot_run)?.code();
+        let stuck = stuck.ok().flatten();
         if let (Some(watch), None) = (&watch, code) {
             repo.clear_locks_of(watch.path(), std::time::UNIX_EPOCH)?;
         }
-        Ok(Outcome { name, code, stdout: contents(stdout)?, stderr: contents(stderr)? })
+        Ok(Outcome { name, code, stuck, stdout: contents(stdout)?, stderr: contents(stderr)? })
     }
 
     /// Starts a command that answers one request at a time.
@@ -244,6 +249,7 @@ pub(crate) struct Outcome {
     name: &'static str,
     /// `None` if a signal ended it.
     pub(crate) code: Option<i32>,
+    pub(crate) stuck: Option<Stuck>,
     pub(crate) stdout: Vec<u8>,
     stderr: Vec<u8>,
 }
@@ -263,11 +269,17 @@ impl Outcome {
 
     /// What it printed, for a person to read.
     pub(crate) fn words(&self) -> String {
-        match (capped(String::from_utf8_lossy(&[&self.stdout[..], &self.stderr].concat()).trim()), self.code) {
-            (words, _) if !words.is_empty() => words,
-            (_, Some(code)) => format!("it exited with {code} and printed nothing"),
-            (_, None) => "it was killed".into(),
-        }
+        let words = capped(String::from_utf8_lossy(&[&self.stdout[..], &self.stderr].concat()).trim());
+        let ending = match (self.stuck, self.code) {
+            (Some(Stuck::OnTerminal), _) => {
+                "it was ended because a hook or the signing program asked a question on the terminal".into()
+            }
+            (Some(Stuck::OutOfTime), _) => "it was ended because it took too long".into(),
+            (None, None) => "it was killed".into(),
+            (None, Some(code)) if words.is_empty() => format!("it exited with {code} and printed nothing"),
+            (None, Some(_)) => String::new(),
+        };
+        format!("{words}\n{ending}").trim().into()
     }
 }
 
@@ -299,7 +311,8 @@ impl Conversation {
             Some(reply) => Ok(reply),
             None => {
                 let code = self.finish();
-                Err(Outcome { name: self.name, code, stdout: Vec::new(), stderr: contents(&self.stderr)? }.failure())
+                Err(Outcome { name: self.name, code, stuck: None, stdout: Vec::new(), stderr: contents(&self.stderr)? }
+                    .failure())
             }
         }
     }

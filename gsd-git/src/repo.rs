@@ -2,9 +2,12 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::paths::{self, GitPath};
 use crate::{Error, Location, Result, program};
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 /// A project in a git repository. It caches nothing, so clones and other processes never disagree with it.
 #[derive(Clone, Debug)]
@@ -14,6 +17,7 @@ pub struct Repo {
     pub(crate) own_folder: GitPath,
     pub(crate) env: Vec<(OsString, OsString)>,
     pub(crate) lock: Option<Arc<File>>,
+    pub(crate) time_limit: Duration,
 }
 
 impl Repo {
@@ -31,7 +35,7 @@ impl Repo {
         let prefix = root.strip_prefix(&location.top).map(paths::from_native).unwrap_or_default();
         let own_folder = paths::resolve(&prefix, own_folder)
             .ok_or_else(|| Error::Invalid { what: "folder", text: own_folder.into() })?;
-        Ok(Self { location, prefix, own_folder, env: Vec::new(), lock: None })
+        Ok(Self { location, prefix, own_folder, env: Vec::new(), lock: None, time_limit: DEFAULT_TIME_LIMIT })
     }
 
     /// Makes `dir`, created if need be, a repository whose first branch is `branch`.
@@ -58,6 +62,13 @@ impl Repo {
     #[must_use]
     pub fn with_lock(mut self, lock: File) -> Self {
         self.lock = Some(Arc::new(lock));
+        self
+    }
+
+    /// Sets how long one git command may take, with its hooks, before it is ended. The default is 30 minutes.
+    #[must_use]
+    pub fn with_time_limit(mut self, limit: Duration) -> Self {
+        self.time_limit = limit;
         self
     }
 

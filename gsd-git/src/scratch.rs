@@ -15,6 +15,8 @@ const PREFIX: &str = "tmp-";
 const OWNER: &str = "owner";
 /// git's own record of one run, which shows whether it lived to remove its lock files.
 const TRACE: &str = "trace";
+/// Present if the traced run works on the user's index.
+const LOCKS_INDEX: &str = "locks-index";
 /// File times are coarser than the clock.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 /// git takes a lock no later than this after the last thing it traced.
@@ -37,9 +39,13 @@ impl Scratch {
         Ok(file)
     }
 
-    pub(crate) fn trace(&self, command: &mut Command) {
+    pub(crate) fn trace(&self, command: &mut Command, locks_index: bool) -> Result<()> {
         command.env("GIT_TRACE2_EVENT", self.path().join(TRACE)).env("GIT_TRACE2_EVENT_BRIEF", "1");
         command.env_remove("GIT_TRACE2_PARENT_SID");
+        if locks_index {
+            self.write(LOCKS_INDEX, "")?;
+        }
+        Ok(())
     }
 }
 
@@ -90,7 +96,8 @@ impl Repo {
         }
         let lifetime = started.max(since.checked_sub(CLOCK_SLACK).unwrap_or(since))..=last_seen + TRACE_SLACK;
         for lock in self.lock_files() {
-            if modified(&lock).is_some_and(|made| lifetime.contains(&made)) {
+            let may_be_ours = !lock.ends_with("index.lock") || folder.join(LOCKS_INDEX).exists();
+            if may_be_ours && modified(&lock).is_some_and(|made| lifetime.contains(&made)) {
                 ignore_missing(fs::remove_file(&lock)).map_err(Error::io(&lock))?;
             }
         }

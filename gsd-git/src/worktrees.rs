@@ -36,6 +36,10 @@ impl Repo {
         if !self.linked_worktrees()?.contains(&path) {
             return Ok(None);
         }
+        if path.exists() && Location::at(&path).is_none() {
+            // Without its `.git` file, git would neither look into the worktree nor remove it.
+            self.git_write("worktree").arg("repair").run()?;
+        }
         let saved = self.in_worktree(&path).map(|worker| worker.save_if_unique()).transpose()?.flatten();
         // The second `--force` is for the lock that an interrupted `worktree add` leaves.
         self.git_write("worktree").args(["remove", "--force", "--force"]).arg(&path).run()?;

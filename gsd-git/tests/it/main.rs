@@ -1,0 +1,14 @@
+//! Tests against real repositories. Their hooks are shell scripts.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
+
+mod branches;
+mod commits;
+mod crashes;
+mod merges;
+mod messages;
+mod project;
+mod rollback;
+mod setups;
+mod snapshots;
+mod worktrees;
