@@ -5,7 +5,9 @@
 //! says whose trouble it was, if any. [`Ending::Finished`] only means that the agent stopped of its own accord:
 //! whether the work is done is for the caller to establish. No process outlives its launch.
 //!
-//! [`named`] and [`detect`] find an installed agent, and [`CommandAgent`] makes one of any shell command.
+//! [`named`] and [`detect`] find an installed agent, and [`CommandAgent`] makes one of any shell command. The
+//! feature `acp` adds `Acp`, for Gemini CLI, opencode and any other agent that speaks the Agent Client Protocol. The
+//! feature `api` adds `Api`, a built-in agent that needs only a model. Both are on by default.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -24,6 +26,8 @@ mod account;
 #[cfg(feature = "acp")]
 mod acp;
 mod agent;
+#[cfg(feature = "api")]
+mod api;
 mod choose;
 mod claude;
 mod codex;
@@ -39,6 +43,8 @@ mod trouble;
 #[cfg(feature = "acp")]
 pub use acp::Acp;
 pub use agent::{Abilities, Agent};
+#[cfg(feature = "api")]
+pub use api::{Api, ApiSettings, Protocol};
 pub use choose::{Error, NAMES, detect, named};
 pub use claude::Claude;
 pub use codex::Codex;

@@ -24,8 +24,13 @@ pub(crate) fn reason(message: &str) -> String {
     one_line(message, REASON_CHARS)
 }
 
+/// The start of `text`, on one short line.
+pub(crate) fn brief(text: &str) -> String {
+    one_line(text, DETAIL_CHARS)
+}
+
 pub(crate) fn tool_call(name: &str, detail: &str) -> Event {
-    Event::ToolCall { name: one_line(name, DETAIL_CHARS), detail: one_line(detail, DETAIL_CHARS) }
+    Event::ToolCall { name: brief(name), detail: brief(detail) }
 }
 
 /// The argument that says most about a tool call.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod client;
+mod probe;
 pub(crate) mod reader;
 
 use std::ffi::OsStr;
@@ -53,8 +54,6 @@ impl Acp {
     }
 
     /// Any other agent, started by `command_line`: a program in `search_path` and its arguments, quoted as for a shell.
-    ///
-    /// The protocol has no word for a tool server that failed to attach, so with such an agent that goes unnoticed.
     pub fn command(command_line: &str, search_path: &OsStr) -> Result<Self, Error> {
         let words = shlex::split(command_line).unwrap_or_default();
         let (name, args) = words.split_first().ok_or_else(|| Error::BadCommand { command: command_line.to_owned() })?;
@@ -111,6 +110,9 @@ impl Agent for Acp {
     }
 
     fn run(&self, launch: &Launch, on_event: &mut dyn FnMut(Event)) -> Report {
+        if let Some(ending) = probe::obstacle(&self.name, launch) {
+            return Report::new(ending);
+        }
         let reader = Reader::new(&self.name, self.preset, launch.model.clone());
         let model_to_select = launch.model.clone().filter(|_| self.preset != Some(Preset::Gemini));
         let client = Client::new(launch, model_to_select, reader.calls());

@@ -25,11 +25,19 @@ pub(crate) struct Reader {
     calls: Calls,
     /// The chunks of the message being received.
     message: String,
+    has_used_server: bool,
 }
 
 impl Reader {
     pub(crate) fn new(name: &str, preset: Option<Preset>, model: Option<String>) -> Self {
-        Self { name: name.to_owned(), preset, model, calls: Calls::default(), message: String::new() }
+        Self {
+            name: name.to_owned(),
+            preset,
+            model,
+            calls: Calls::default(),
+            message: String::new(),
+            has_used_server: false,
+        }
     }
 
     pub(super) fn calls(&self) -> Calls {
@@ -62,7 +70,10 @@ impl Reader {
 
     fn read_call(&mut self, call: &Value, account: &mut Account) {
         self.flush(account);
-        self.calls.update(call).into_iter().for_each(|event| account.tell(event));
+        for event in self.calls.update(call) {
+            self.has_used_server |= matches!(&event, Event::ToolCall { name, .. } if name.starts_with(SERVER_NAME));
+            account.tell(event);
+        }
     }
 
     fn read_result(&mut self, result: &Value, account: &mut Account) {
@@ -130,19 +141,29 @@ impl Dialect for Reader {
         }
     }
 
-    /// The protocol has no word for retries or for a server that failed, but the agents' logs do.
+    /// The protocol has no word for retries or for a server that failed, but the agents' logs do. Gemini holds its
+    /// log back until it exits.
     fn read_stderr(&mut self, line: &str, account: &mut Account) {
         let has = |phrase: &str| line.contains(phrase);
         match self.preset {
-            Some(Preset::Gemini) if has(&format!("Error during discovery for MCP server '{SERVER_NAME}'")) => {
-                account.stop(server_failed(&self.name, line.split_once("': ").map_or(line, |(_, detail)| detail)));
-            }
-            Some(Preset::Gemini) if line.starts_with("Attempt ") && has("Retrying") => {
-                account.retry(line.split(". Retrying").next().unwrap_or(line));
+            // Ours is the only server that it may load.
+            Some(Preset::Gemini) if has("MCP issues detected") && !self.has_used_server => {
+                account.stop(server_failed(&self.name, "it reports MCP issues"));
             }
             Some(Preset::Opencode) if has("server unavailable") && has(&format!(" key={SERVER_NAME} ")) => {
                 account.stop(server_failed(&self.name, "it failed to start"));
             }
+            Some(Preset::Opencode) if has(r#"message="stream error""#) && has(" small=false ") => {
+                let error = line.split_once("error.error=").map_or(line, |(_, error)| error.trim_matches('"'));
+                let error = error.strip_prefix("AI_APICallError: ").unwrap_or(error);
+                if account.ending.is_none()
+                    && matches!(classify(None, error, "", &account.now), Ending::TryLater { .. })
+                {
+                    account.retry(error);
+                }
+            }
+            // Stack traces and dumps.
+            Some(_) if line.starts_with([' ', '}']) => {}
             _ => account.output(line),
         }
     }

@@ -1,0 +1,88 @@
+//! The built-in agent, for those who have a model but no agent program.
+
+mod conversation;
+mod files;
+mod model;
+mod toolbox;
+
+use std::fmt;
+
+use crate::{Abilities, Agent, Event, Launch, Report};
+
+/// A small agent for the Anthropic API and any OpenAI-compatible one, such as Ollama, llama.cpp or OpenRouter.
+///
+/// Beside the launch's tools it has `read`, `search`, `bash`, `write` and `edit`, as far as the launch's
+/// [`Access`](crate::Access) goes. File tools stay inside the launch's folder; `bash` is not confined. When the
+/// context window is nearly full it gives the model one last turn to call `save_continue`, and ends with
+/// [`Ending::Overflow`](crate::Ending::Overflow). It counts tokens but knows no prices, so no budget binds it.
+#[derive(Clone, Debug)]
+pub struct Api {
+    settings: ApiSettings,
+}
+
+/// Where the built-in agent finds its model.
+#[derive(Clone, PartialEq, Eq)]
+pub struct ApiSettings {
+    /// The API that the server speaks.
+    pub protocol: Protocol,
+    /// The server's address, such as `http://localhost:11434/v1`. `None` means Anthropic's or OpenAI's own.
+    pub base_url: Option<String>,
+    /// The API key, if the server needs one. It is blanked out of events, errors and tool results.
+    pub key: Option<String>,
+    /// The model, unless the launch names one.
+    pub model: String,
+    /// The size of the model's context window, in tokens.
+    pub context_window: u64,
+    /// Environment variables that shell commands must not inherit, such as the one that holds the key.
+    pub secret_variables: Vec<String>,
+}
+
+/// An API for chatting with a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// Anthropic's Messages API.
+    Anthropic,
+    /// OpenAI's Chat Completions API.
+    OpenAi,
+}
+
+impl Api {
+    /// An agent that talks to the server in `settings`. Nothing is contacted until a launch.
+    pub fn new(settings: ApiSettings) -> Self {
+        Self { settings }
+    }
+}
+
+impl Agent for Api {
+    fn name(&self) -> &str {
+        "api"
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities::with_tools(&[])
+    }
+
+    fn run(&self, launch: &Launch, on_event: &mut dyn FnMut(Event)) -> Report {
+        conversation::hold(&self.settings, launch, on_event)
+    }
+}
+
+impl ApiSettings {
+    /// The key, unless it is so short that it can only be a stand-in for a server that ignores it.
+    fn secret(&self) -> Option<&str> {
+        self.key.as_deref().map(str::trim).filter(|key| key.len() >= 8)
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.secret().map_or_else(|| text.to_owned(), |key| text.replace(key, "[redacted]"))
+    }
+}
+
+impl fmt::Debug for ApiSettings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut settings = formatter.debug_struct("ApiSettings");
+        settings.field("protocol", &self.protocol).field("base_url", &self.base_url).field("model", &self.model);
+        settings.field("context_window", &self.context_window).finish_non_exhaustive()
+    }
+}
