@@ -1,1 +1,37 @@
 //! Finds stubs, missing exports and unwired imports from syntax trees, and runs checks.
+//!
+//! [`Sources`] is a project's code. It checks what a plan requires of files, scans for stubs, and reviews a diff.
+//! TypeScript, JavaScript, Python, Rust, Go, Java and C# are parsed, each behind a cargo feature; other files get a
+//! text fallback that says it is one. Static checks write nothing and run nothing.
+//!
+//! ```
+//! use gsd_core::Artifact;
+//! use gsd_verify::Sources;
+//!
+//! # fn main() -> std::io::Result<()> {
+//! let project = tempfile::tempdir()?;
+//! std::fs::write(project.path().join("cart.py"), "def total(items):\n    return None\n")?;
+//!
+//! let report = Sources::new(project.path()).check_artifact(&Artifact::new("cart.py", ["total"]));
+//! # #[cfg(feature = "python")]
+//! assert_eq!(report.findings[0].rule, "stub");
+//! # Ok(())
+//! # }
+//! ```
+
+// With some languages left out, parts of the common model have no user.
+#![cfg_attr(not(feature = "all-languages"), allow(dead_code, unused_imports))]
+
+mod check;
+mod code;
+mod lang;
+mod paths;
+mod report;
+mod review;
+mod sarif;
+mod sources;
+
+pub use report::Report;
+pub use review::FileChange;
+pub use sarif::sarif;
+pub use sources::Sources;

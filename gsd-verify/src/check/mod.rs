@@ -1,0 +1,15 @@
+//! The checks on files as they stand.
+
+mod artifact;
+mod link;
+pub(crate) mod markers;
+mod outline;
+mod project;
+mod references;
+mod scan;
+pub(crate) mod stubs;
+
+pub(crate) use artifact::artifact;
+pub(crate) use link::link;
+pub(crate) use outline::outline;
+pub(crate) use scan::scan;

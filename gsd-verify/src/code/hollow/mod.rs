@@ -1,0 +1,131 @@
+//! What a hollow body is, for every language.
+//!
+//! A body is run in the abstract. It is hollow if it comes to its end having changed nothing outside itself, with a
+//! result that depends on neither its arguments nor any state. The first thing not known to be harmless counts as
+//! work and ends the run, so real functions cost a few nodes each, however long they are.
+
+mod calls;
+mod form;
+mod run;
+mod vocabulary;
+
+pub(crate) use form::Form;
+pub(crate) use vocabulary::confession;
+
+use super::{Item, Node, words};
+use crate::lang::Language;
+
+/// How much a value says, least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Value {
+    /// There is none.
+    #[default]
+    Unit,
+    /// Null, zero, a boolean, a placeholder, or collections of nothing else.
+    Empty,
+    /// Other literals.
+    Data,
+    /// A named constant, or a new object of some particular type.
+    Named,
+    /// It depends on arguments or state.
+    Input,
+}
+
+/// What code says of itself, mildest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Confession {
+    #[default]
+    None,
+    /// Which is also how abstract and unsupported operations are written.
+    NotImplemented,
+    /// That someone has still to write it.
+    Unfinished,
+}
+
+/// All that a hollow body does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Hollow {
+    /// It has parameters that are not marked as unused.
+    pub(crate) takes_arguments: bool,
+    pub(crate) returns: Value,
+    /// It hands its result to a parameter, as an HTTP response.
+    pub(crate) responds: bool,
+    pub(crate) fails: bool,
+    /// The most that it prints.
+    pub(crate) logs: Value,
+    /// In its error or its log.
+    pub(crate) confession: Confession,
+    /// Its result holds text such as "coming soon".
+    pub(crate) placeholder: bool,
+    pub(crate) markup: bool,
+}
+
+/// Records on `item` what the body of its function does. The parameters do not include `self`.
+pub(crate) fn examine<'a>(language: &dyn Language, item: &mut Item, parameters: &[&'a str], body: Node<'a>) {
+    if body.has_error() {
+        return;
+    }
+    let takes_arguments = parameters.iter().any(|name| !is_marked_unused(name));
+    let hollow = run::Run::new(language, &item.name, parameters).body(body);
+    match hollow {
+        Some(hollow) => item.hollow = Some(Hollow { takes_arguments, ..hollow }),
+        None => match last_step(language, body) {
+            Some((_, Form::Call { receiver, name, .. }, true))
+                if is_own(receiver) && !vocabulary::is_failing(None, name) =>
+            {
+                item.delegate = Some(name.to_owned());
+            }
+            Some((step, form, _)) => {
+                item.hollow = gives_up(body, step, &form).map(|hollow| Hollow { takes_arguments, ..hollow })
+            }
+            None => {}
+        },
+    }
+}
+
+/// Whether a test's body does nothing.
+pub(crate) fn is_idle(language: &dyn Language, body: Node<'_>) -> bool {
+    run::Run::new(language, "", &[]).body(body).is_some_and(|hollow| !hollow.fails)
+}
+
+fn is_marked_unused(name: &str) -> bool {
+    name.starts_with('_') || name.starts_with("unused") || name.starts_with("ignore") && name.len() <= "ignored".len()
+}
+
+fn is_own(receiver: Option<Node<'_>>) -> bool {
+    receiver.is_none_or(|receiver| matches!(receiver.text(), "self" | "this" | "Self"))
+}
+
+/// The last thing that a short body does, and whether it is the only thing.
+fn last_step<'a>(language: &dyn Language, body: Node<'a>) -> Option<(Node<'a>, Form<'a>, bool)> {
+    const SHORT: usize = 600;
+    if body.range().len() > SHORT {
+        return None;
+    }
+    let (mut node, mut alone) = (body, true);
+    loop {
+        node = match language.form(node) {
+            Form::Block(mut steps, tail) => {
+                steps.extend(tail);
+                steps.retain(|step| language.comment(*step).is_none());
+                alone &= steps.len() == 1;
+                steps.pop()?
+            }
+            Form::Return(Some(inner)) | Form::Await(inner) => inner,
+            form => return Some((node, form, alone)),
+        };
+    }
+}
+
+/// A body that does something first, but whose every path ends by saying that the rest is still to be written.
+fn gives_up(body: Node<'_>, last: Node<'_>, form: &Form<'_>) -> Option<Hollow> {
+    let fails = match form {
+        Form::Throw(_) => true,
+        Form::Call { receiver, name, .. } => vocabulary::is_failing(receiver.map(Node::text), name),
+        _ => false,
+    };
+    let leaves_earlier = || ["return", "yield"].iter().any(|word| words::has(body.text(), word));
+    let confession =
+        if fails && !leaves_earlier() { vocabulary::confession_of_failure(last.text()) } else { Confession::None };
+    (confession != Confession::None).then_some(Hollow { fails, confession, ..Hollow::default() })
+}

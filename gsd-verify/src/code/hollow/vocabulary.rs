@@ -1,0 +1,182 @@
+//! The names and phrases that mean the same in every language.
+
+use super::{Confession, Value};
+use crate::code::words::{self, is_one_of, mentions};
+
+/// A call that only writes a message.
+pub(super) fn is_logging(receiver: Option<&str>, name: &str) -> bool {
+    const ALONE: &str =
+        "print|println|eprint|eprintln|printf|pprint|dbg|log|debug|info|warn|trace|error|alert|writeline";
+    const SINKS: &str = "console|log|logger|logging|slog|logrus|klog|glog|zap|tracing|warnings|debug|trace|fmt|std|\
+                         stdout|stderr|system out|system err|click|typer|pprint";
+    const VERBS: &str = "log|print*|write|debug*|info*|warn*|error*|trace*|exception|fine|severe|dir|table|echo";
+    match receiver {
+        None => is_one_of(name, ALONE) && name != "Error",
+        Some("fmt") => name.starts_with("Print"),
+        Some(receiver) => receiver.len() < 80 && mentions(name, VERBS) && mentions(receiver, SINKS),
+    }
+}
+
+/// A call whose first argument says where it prints.
+pub(super) fn prints_to_terminal(name: &str, first: &str) -> bool {
+    name.starts_with("Fprint") && matches!(first, "os.Stdout" | "os.Stderr")
+}
+
+/// A call that never returns.
+pub(super) fn is_failing(receiver: Option<&str>, name: &str) -> bool {
+    match receiver {
+        None => is_one_of(name, "panic|todo|unimplemented|unreachable|bail|abort"),
+        Some("Promise" | "Task" | "CompletableFuture") => is_one_of(name, "reject|fromException|failedFuture"),
+        Some(receiver) => {
+            is_one_of(receiver, "log|anyhow|std|core") && mentions(name, "fatal*|panic*|bail|todo|unimplemented")
+        }
+    }
+}
+
+/// A call that only uses a value up.
+pub(super) fn is_idle(receiver: Option<&str>, name: &str) -> bool {
+    matches!(name, "drop" | "black_box") && receiver.is_none_or(|path| path.starts_with("std"))
+}
+
+pub(super) fn is_pause(name: &str) -> bool {
+    is_one_of(name, "sleep|delay|yield|yield_now")
+}
+
+/// A function that builds its result from its arguments alone.
+pub(super) fn is_pure_function(name: &str) -> bool {
+    const NAMES: &str = "dict|list|set|frozenset|tuple|str|repr|int|float|bool|bytes|bytearray|object|iter|len|locals|cast|\
+                         defaultdict|deque|jsonify|make_response|string|number|boolean|array|make|new|vec|format|json|\
+                         anyhow|ok|some|err|nocontent|nameof|of|byte|int32|int64|uint|uint32|uint64|float64|ready";
+    is_one_of(name, NAMES)
+}
+
+/// The same, called on a type, a standard module or a value that is itself pure.
+pub(super) fn is_pure_method(name: &str) -> bool {
+    const NAMES: &str = "resolve|of|ofNullable|from|fromResult|completedFuture|just|new|default|with_capacity|asList|\
+                         singletonList|freeze|json|stringify|dumps|format|sprintf|errorf|valueOf|toString|to_string|\
+                         to_owned|to_vec|into|into_iter|iter|into_response|clone|collect|toList|toArray|pin|ready|unwrap|\
+                         ok|noContent|status|body|builder|build|finish|zero";
+    is_one_of(name, NAMES) || name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("empty"))
+}
+
+/// A type or standard module, as opposed to an object with state.
+pub(super) fn is_namespace(path: &str) -> bool {
+    let last = words::bare(path);
+    let is_type = words::is_capitalised(last) && (!words::is_shouted(last) || last == "JSON")
+        || last.len() == 1 && last != last.to_lowercase();
+    let is_path = !path.contains('(') && !path.starts_with("this.") && !path.starts_with("self.");
+    is_path
+        && (is_type || path.contains("::") || matches!(last, "errors" | "fmt" | "json" | "string" | "iter" | "future"))
+}
+
+/// A call that sends an HTTP response through a handler's parameter.
+pub(super) fn is_response(parameter: &str, name: &str) -> bool {
+    is_one_of(parameter, "res|resp|response|reply|rep|w|rw|c|ctx|context")
+        && is_one_of(
+            name,
+            "json|send|end|status|code|sendStatus|text|string|write|writeHead|writeHeader|noContent|setStatus",
+        )
+}
+
+/// Types that hold nothing but what they are given.
+pub(super) fn is_container(name: &str) -> bool {
+    const NAMES: &str = "array|list|map|set|dict|dictionary|vec|deque|queue|string|object|box|arc|rc|cow|option|optional|\
+                         some|ok|err|result|promise|task|future|response|json|h|default|collections|enumerable|stream|\
+                         arrays|results|iter|errors|fmt";
+    name.is_empty() || mentions(name, NAMES)
+}
+
+/// The value of a name that no local variable has.
+pub(super) fn value_of_name(path: &str) -> Value {
+    const EMPTY: &str = "undefined|None|NaN|nil|NotImplemented|Empty|CompletedTask|EMPTY_LIST|Zero|PhantomData|Null|\
+                         StatusOK|OK|StatusNoContent|NO_CONTENT|StatusCreated|CREATED";
+    let last = words::bare(path);
+    let is_own = path.starts_with("self.") || path.starts_with("this.");
+    let is_sentinel = last.strip_prefix("Err").or(last.strip_prefix("err")).is_some_and(words::is_capitalised);
+    if is_own {
+        Value::Input
+    } else if EMPTY.split('|').any(|empty| empty == last) || last == "FALSE" || last == "TRUE" {
+        Value::Empty
+    } else if words::is_shouted(last) || is_sentinel || path.starts_with("http.Status") || path.contains("::") {
+        Value::Named
+    } else {
+        Value::Input
+    }
+}
+
+/// Whether a number, boolean or null says anything. The codes of a bare HTTP success do not.
+pub(super) fn value_of_literal(text: &str) -> Value {
+    let says_nothing = match text.strip_prefix("0x").or(text.starts_with(|c: char| c.is_ascii_digit()).then_some(text))
+    {
+        Some(number) => {
+            let digits = number.split(['u', 'i', 'f']).next().unwrap_or_default();
+            !digits.contains(|c| matches!(c, '1'..='9')) && !text.starts_with("0x")
+                || matches!(text, "200" | "201" | "204")
+        }
+        None => true,
+    };
+    if says_nothing { Value::Empty } else { Value::Data }
+}
+
+pub(super) fn value_of_text(text: &str) -> Value {
+    let says_nothing = is_one_of(text.trim(), "|ok|success|done|[]|{}|null|...") || is_placeholder(text);
+    if says_nothing { Value::Empty } else { Value::Data }
+}
+
+/// Text that stands where real content should be. A to-do list or an input's placeholder is real content.
+pub(super) fn is_placeholder(text: &str) -> bool {
+    const PHRASES: &str =
+        "placeholder|stub|coming soon|lorem ipsum|under construction|work in progress|goes here|tbd|wip";
+    let text = text.trim();
+    let is_marker = ["TODO", "FIXME"]
+        .iter()
+        .any(|marker| text.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(':')));
+    text.len() < 60 && (is_marker || mentions(text, PHRASES) || mentions(text, NOT_IMPLEMENTED))
+}
+
+const NOT_IMPLEMENTED: &str = "not implemented|not yet implemented|not been implemented|unimplemented|notimplemented*|\
+                               no implementation|missing implementation|implementation missing|t implemented|nyi|501";
+
+/// What an error, a log line or a comment admits about the code around it.
+pub(crate) fn confession(text: &str) -> Confession {
+    const UNFINISHED: &str = "todo|fixme|tbd|wip|stub|stubbed|placeholder|coming soon|implement me|implement this|\
+                              implement later|to be implemented|needs implementation|implementation pending|\
+                              pending implementation|not yet implemented|implemented yet|not written|not done yet|\
+                              unfinished|work in progress|under construction";
+    if text.len() > 400 {
+        Confession::None
+    } else if mentions(text, UNFINISHED) {
+        Confession::Unfinished
+    } else if mentions(text, NOT_IMPLEMENTED) && !says_unsupported(text) {
+        Confession::NotImplemented
+    } else {
+        Confession::None
+    }
+}
+
+/// A message that explains a lasting refusal. The name of Java's exception alone does not.
+fn says_unsupported(text: &str) -> bool {
+    mentions(&text.replace("UnsupportedOperation", ""), "support*|unsupported|cannot|can t|instead|only")
+}
+
+/// The same for a whole `throw`, where `TodoNotFound(todo.id)` admits nothing.
+pub(super) fn confession_of_failure(code: &str) -> Confession {
+    let message = code.find(['"', '\'', '`']).and_then(|start| code.get(start..)).unwrap_or_default();
+    let says_todo = words::has(code, "TODO")
+        || code.contains("todo!")
+        || is_one_of(message.trim_matches(|c: char| !c.is_alphabetic()), "todo");
+    if says_todo { Confession::Unfinished } else { confession(&code.replace("todo", "").replace("Todo", "")) }
+}
+
+/// A call that sends an HTTP response through its first argument.
+pub(super) fn responds_through(first: &str, name: &str) -> bool {
+    matches!(first, "w" | "rw") && matches!(name, "Error" | "Fprint" | "Fprintf" | "Fprintln" | "WriteString")
+}
+
+pub(super) fn takes_type_first(name: &str) -> bool {
+    matches!(name, "cast" | "make" | "new" | "defaultdict")
+}
+
+pub(super) fn is_conversion(name: &str) -> bool {
+    is_one_of(name, "toString|to_string|to_owned|clone|into")
+}

@@ -1,0 +1,12 @@
+//! One source file: its text, its syntax tree and what is read from them.
+
+mod file;
+pub(crate) mod hollow;
+mod model;
+mod node;
+pub(crate) mod text;
+pub(crate) mod words;
+
+pub(crate) use file::{File, MAX_BYTES, Unreadable, decode};
+pub(crate) use model::{Import, Item, Module, Role, Taken, Test, Visibility};
+pub(crate) use node::Node;

@@ -1,0 +1,110 @@
+//! JavaScript, TypeScript and TSX, as ES modules and as CommonJS.
+
+mod body;
+mod commonjs;
+mod imports;
+mod items;
+mod resolve;
+mod suites;
+
+use super::{Language, Lookup};
+use crate::code::hollow::Form;
+use crate::code::{File, Import, Module, Node, Test};
+use crate::paths;
+
+pub(super) struct JavaScript;
+
+impl Language for JavaScript {
+    fn name(&self, path: &str) -> &'static str {
+        if paths::extension(path).contains("ts") { "typescript" } else { "javascript" }
+    }
+
+    fn grammar(&self, path: &str) -> tree_sitter::Language {
+        match paths::extension(path) {
+            "tsx" => tree_sitter_typescript::LANGUAGE_TSX.into(),
+            "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+            _ => tree_sitter_javascript::LANGUAGE.into(),
+        }
+    }
+
+    fn module(&self, root: Node<'_>, _path: &str) -> Module {
+        items::module(root)
+    }
+
+    fn imports(&self, root: Node<'_>, _file: &File) -> Vec<Import> {
+        imports::imports(root)
+    }
+
+    fn tests<'a>(&self, root: Node<'a>, path: &str) -> Vec<Test<'a>> {
+        if paths::is_test(path) { suites::tests(root) } else { Vec::new() }
+    }
+
+    fn form<'a>(&self, node: Node<'a>) -> Form<'a> {
+        body::form(node)
+    }
+
+    fn resolve(&self, lookup: &Lookup<'_>, module: &[&str]) -> Vec<String> {
+        match module {
+            [specifier] => resolve::resolve(lookup, specifier).into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn shadows(&self, scope: Node<'_>, _inner: Node<'_>, name: &str) -> bool {
+        let binds = |pattern: Option<Node<'_>>| pattern.is_some_and(|pattern| bound_names(pattern).contains(&name));
+        match scope.kind() {
+            "statement_block" | "for_statement" | "switch_case" => {
+                scope.children().into_iter().any(|statement| match statement.kind() {
+                    "lexical_declaration" | "variable_declaration" => statement
+                        .children()
+                        .into_iter()
+                        .any(|declarator| binds(declarator.field("name")) && !imports::loads_module(declarator)),
+                    kind => kind.ends_with("_declaration") && statement.field_text("name") == name,
+                })
+            }
+            "for_in_statement" => scope.field("kind").is_some() && binds(scope.field("left")),
+            "catch_clause" => binds(scope.field("parameter")),
+            "function_expression" if scope.field_text("name") == name => true,
+            _ => parameters(scope).contains(&name),
+        }
+    }
+
+    fn segments<'a>(&self, module: &'a str) -> Vec<&'a str> {
+        vec![module]
+    }
+}
+
+fn is_function(node: Node<'_>) -> bool {
+    matches!(node.kind(), "arrow_function" | "function_expression" | "generator_function")
+}
+
+fn parameters(function: Node<'_>) -> Vec<&str> {
+    function.field("parameters").or(function.field("parameter")).map(bound_names).unwrap_or_default()
+}
+
+/// The variables that a pattern or a list of parameters declares.
+fn bound_names(pattern: Node<'_>) -> Vec<&str> {
+    let (mut open, mut names) = (vec![pattern], Vec::new());
+    while let Some(node) = open.pop() {
+        match node.kind() {
+            "identifier" | "shorthand_property_identifier_pattern" => names.push(node.text()),
+            "required_parameter" | "optional_parameter" => open.extend(node.field("pattern")),
+            "assignment_pattern" | "object_assignment_pattern" => open.extend(node.field("left")),
+            "pair_pattern" => open.extend(node.field("value")),
+            _ => open.extend(node.children().into_iter().rev()),
+        }
+    }
+    names
+}
+
+/// An expression without the brackets and type assertions around it.
+fn unwrapped(mut node: Node<'_>) -> Node<'_> {
+    while let Some(inner) = match node.kind() {
+        "parenthesized_expression" | "as_expression" | "satisfies_expression" | "non_null_expression" => node.first(),
+        "type_assertion" => node.last(),
+        _ => None,
+    } {
+        node = inner;
+    }
+    node
+}

@@ -1,0 +1,100 @@
+//! The languages. Each translates its syntax into the common model; the rules live elsewhere, once.
+
+#[cfg(feature = "javascript")]
+mod javascript;
+#[cfg(feature = "python")]
+mod python;
+
+use crate::code::hollow::Form;
+use crate::code::{File, Import, Module, Node, Test, words};
+use crate::{Sources, paths};
+
+/// How deeply types, modules and groups of tests are followed into one another.
+const MAX_NESTING: usize = 16;
+
+pub(crate) trait Language: Sync {
+    /// In lower case.
+    fn name(&self, path: &str) -> &'static str;
+
+    fn grammar(&self, path: &str) -> tree_sitter::Language;
+
+    fn module(&self, root: Node<'_>, path: &str) -> Module;
+
+    fn imports(&self, root: Node<'_>, file: &File) -> Vec<Import>;
+
+    fn tests<'a>(&self, root: Node<'a>, path: &str) -> Vec<Test<'a>>;
+
+    /// What a statement or an expression is.
+    fn form<'a>(&self, node: Node<'a>) -> Form<'a>;
+
+    /// The files that make up a module, given as [`segments`](Self::segments) gives it.
+    fn resolve(&self, lookup: &Lookup<'_>, module: &[&str]) -> Vec<String>;
+
+    /// Whether `scope` gives `name` a meaning of its own within its child `inner`.
+    fn shadows(&self, scope: Node<'_>, inner: Node<'_>, name: &str) -> bool;
+
+    /// The parts of a module's name.
+    fn segments<'a>(&self, module: &'a str) -> Vec<&'a str> {
+        words::names(module).collect()
+    }
+
+    /// What stands between the parts of a path in code.
+    fn separator(&self) -> &'static str {
+        "."
+    }
+
+    /// The node, if it is a comment or serves as one.
+    fn comment<'a>(&self, node: Node<'a>) -> Option<Node<'a>> {
+        node.kind().ends_with("comment").then_some(node)
+    }
+}
+
+/// Where a module is looked for from.
+pub(crate) struct Lookup<'a> {
+    pub(crate) sources: &'a Sources,
+    pub(crate) from: &'a File,
+    /// The file that a link names. Where a package has no fixed place, it is the only candidate worth asking.
+    pub(crate) wanted: Option<&'a File>,
+}
+
+impl Lookup<'_> {
+    /// The first of these paths, seen from `folder`, that is a file.
+    fn first_file(&self, folder: &str, candidates: impl IntoIterator<Item = String>) -> Option<String> {
+        candidates.into_iter().filter_map(|path| paths::join(folder, &path)).find(|path| self.sources.is_file(path))
+    }
+
+    /// The wanted file, if it declares this package.
+    fn wanted_in_package(&self, package: &[&str]) -> Vec<String> {
+        let is_in =
+            |file: &&File| file.module().packages.iter().any(|name| words::names(name).eq(package.iter().copied()));
+        self.wanted.filter(is_in).map(|file| file.path.clone()).into_iter().collect()
+    }
+}
+
+pub(crate) fn of(path: &str) -> Option<&'static dyn Language> {
+    match paths::extension(path) {
+        #[cfg(feature = "javascript")]
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(&javascript::JavaScript),
+        #[cfg(feature = "python")]
+        "py" | "pyi" => Some(&python::Python),
+        _ => None,
+    }
+}
+
+/// Whether the given field of `node` has this name in it.
+fn field_names(node: Node<'_>, field: &str, name: &str) -> bool {
+    node.fields(field).into_iter().any(|part| words::has(part.text(), name))
+}
+
+/// The children of `scope` that come before its child `inner`.
+fn earlier<'a>(scope: Node<'a>, inner: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    scope.children().into_iter().take_while(move |child| *child != inner)
+}
+
+/// How many calls in a test's body have one of these texts as what they call.
+fn count_calls(body: Node<'_>, is_skip: impl Fn(&str) -> bool) -> usize {
+    let calls = body.descendants().filter(|node| {
+        matches!(node.kind(), "call" | "call_expression" | "invocation_expression" | "method_invocation")
+    });
+    calls.filter(|call| is_skip(call.field("function").or(call.field("name")).map_or("", Node::text))).count()
+}
