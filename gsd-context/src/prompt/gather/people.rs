@@ -1,0 +1,181 @@
+//! What people have asked for, decided and said.
+
+use gsd_core::model::{Discussion, LockedDecision, Notes, Question};
+use gsd_core::{Document, ItemId, UnitKind};
+
+use super::Scene;
+use crate::history;
+use crate::prompt::part::{Part, Piece, Rank};
+use crate::text::{field, list, quoted, reasoned};
+
+const RULE_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+const PROJECT: &str = ".gsd/PROJECT.md";
+
+/// The first rule file is mandatory. A second with other words is given if there is room.
+pub(super) fn rules(scene: &Scene) -> Part {
+    let loaded = scene.request.loaded_rule_files.iter().find_map(|path| scene.code.read(path));
+    let mut known: Vec<String> = loaded.iter().cloned().collect();
+    let mut part = Part::new("rules", "The project's rules", "they bind every unit");
+    let files = RULE_FILES.into_iter().filter_map(|path| Some((path, scene.code.read(path)?)));
+    for (index, (path, text)) in files.filter(|(_, text)| !text.trim().is_empty()).enumerate() {
+        let is_pointer = index > 0 && RULE_FILES.iter().any(|other| text.trim().strip_prefix('@') == Some(other));
+        let imported =
+            loaded.iter().flat_map(|text| text.lines()).any(|line| line.trim().strip_prefix('@') == Some(path));
+        if is_pointer || imported || known.iter().any(|seen| seen.trim() == text.trim()) {
+            continue;
+        }
+        part.add(match index {
+            0 => Piece::new(path).form(Rank::Required, quoted(path, &text)),
+            _ => Piece::document(Rank::Guidance, path, &text),
+        });
+        known.push(text);
+    }
+    part.require(list("Standing instructions", &scene.project.preferences().custom_instructions))
+}
+
+pub(super) fn project(scene: &Scene) -> Part {
+    let mut part = Part::new("project", "The project", "planning starts from what the project is").capped(900);
+    if let Some(text) = scene.project.read(PROJECT).filter(|_| scene.looks_ahead()) {
+        part.add(Piece::document(Rank::Map, PROJECT, &text));
+    }
+    part
+}
+
+pub(super) fn goal(scene: &Scene) -> Part {
+    let mut part = Part::new("goal", "The goal", "what the person asked for, in their words");
+    let rank = match (scene.owns_goal(), scene.looks_ahead()) {
+        (true, _) => Rank::Required,
+        (false, true) => Rank::Contract,
+        (false, false) => Rank::File,
+    };
+    for scope in scene.scopes() {
+        let Some(discussion) = scene.project.discussion(scope) else { continue };
+        if scene.owns_goal() || !discussion.description.trim().is_empty() {
+            let text = format!("{scope}: {}\n\n{}", discussion.title, discussion.description.trim());
+            let path = scene.project.path(scope, Document::Context);
+            part.add(Piece::new(path).form(rank, format!("{}\n\n", text.trim_end())));
+        }
+    }
+    part
+}
+
+pub(super) fn spec(scene: &Scene) -> Part {
+    let mut part = Part::new("spec", "The specification", "the milestone was given one");
+    if let Some(milestone) = &scene.milestone_id
+        && let Some(text) = scene.project.text(milestone, Document::Spec)
+    {
+        let rank = match (scene.owns_goal(), scene.looks_ahead()) {
+            (true, _) => Rank::Contract,
+            (false, true) => Rank::File,
+            (false, false) => Rank::Spare,
+        };
+        let path = scene.project.path(milestone, Document::Spec);
+        // Even with no room for an excerpt, the agent must learn that there is one.
+        let mut piece = Piece::new(&path).form(Rank::Required, format!("It is in {path}."));
+        piece.forms.extend(Piece::document(rank, &path, &text).forms);
+        part.add(piece.priority(usize::MAX));
+    }
+    part
+}
+
+/// A unit on a slice gets the milestone's decisions and its own; a unit on the milestone gets every slice's.
+pub(super) fn decisions(scene: &Scene) -> Part {
+    let mut part = Part::new("decisions", "Locked decisions", "settled in discussion, and binding on all later work");
+    let mut scopes: Vec<ItemId> = scene.scopes().cloned().collect();
+    if matches!(scene.id, ItemId::Milestone(_)) {
+        scopes.extend(history::children(scene.project, scene.id).into_iter().map(|(slice, _)| slice));
+    }
+    for scope in &scopes {
+        let Some(discussion) = scene.project.discussion(scope) else { continue };
+        let path = scene.project.path(scope, Document::Context);
+        let locked = list(&format!("For {scope}"), discussion.decisions.iter().map(locked));
+        part.add(Piece::new(&path).form(Rank::Required, locked));
+        let bounds = list("Out of scope, so not to be built", &discussion.deferred)
+            + &list("Left to the builders", &discussion.discretion);
+        let rank = if scene.scopes().any(|own| own == scope) { Rank::Contract } else { Rank::Spare };
+        part.add(Piece::new(&path).form(rank, bounds));
+    }
+    part
+}
+
+fn locked(decision: &LockedDecision) -> String {
+    let id = if decision.id.is_empty() { String::new() } else { format!("{}: ", decision.id) };
+    let assumed = if decision.assumed { " [assumed: no person has confirmed it]" } else { "" };
+    format!("{id}{}{assumed}", reasoned(&decision.decision, &decision.reason))
+}
+
+/// What a hand-written `CONTEXT` file says beyond its goal and decisions.
+pub(super) fn background(scene: &Scene) -> Part {
+    let mut part = Part::new("background", "More from the discussion", "the CONTEXT file says more").capped(3500);
+    let rank = if scene.owns_goal() { Rank::Research } else { Rank::File };
+    for (index, scope) in scene.scopes().enumerate().filter(|_| scene.looks_ahead() || scene.owns_goal()) {
+        if let Some(discussion) = scene.project.discussion(scope)
+            && let Some(text) = scene.project.text(scope, Document::Context)
+            && let Some(rest) = beyond(&text, &discussion)
+        {
+            let path = scene.project.path(scope, Document::Context);
+            part.add(Piece::document(rank, &path, &rest).priority(usize::from(index == 0)));
+        }
+    }
+    part
+}
+
+/// The lines of a file that were not read into `discussion`, if they amount to anything.
+fn beyond(text: &str, discussion: &Discussion) -> Option<String> {
+    const WORTH_SHOWING: usize = 200;
+    const OPENING: usize = 40;
+    let letters = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).collect::<String>();
+    let decided = discussion.decisions.iter().flat_map(|decision| [&decision.decision, &decision.reason]);
+    let known = decided.chain(&discussion.deferred).chain(&discussion.discretion).chain([&discussion.description]);
+    let openings: Vec<String> = known
+        .flat_map(|text| text.lines())
+        .map(|line| letters(line).chars().take(OPENING).collect::<String>())
+        .filter(|opening| opening.len() > 3)
+        .take(1000)
+        .collect();
+    let is_new = |line: &&str| {
+        let line = letters(line);
+        !openings.iter().any(|opening| line.contains(opening))
+    };
+    let mut rest: Vec<&str> = text.lines().take(2000).filter(is_new).collect();
+    rest.dedup_by(|a, b| a.trim().is_empty() && b.trim().is_empty());
+    let prose: usize = rest.iter().filter(|line| !line.starts_with('#')).map(|line| line.len()).sum();
+    (prose > WORTH_SHOWING).then(|| rest.join("\n"))
+}
+
+pub(super) fn notes(scene: &Scene) -> Part {
+    let mut part = Part::new("notes", "From the person", "their steering and answers, word for word");
+    let path = scene.project.path(scene.milestone_id.as_ref().unwrap_or(scene.id), Document::Notes);
+    let (shared, own) = (scene.project.notes(None), scene.project.notes(Some(scene.id)));
+    for notes in [&shared, &own] {
+        part = part.require(directions(notes));
+    }
+    for (age, question) in own.questions.iter().chain(&shared.questions).enumerate() {
+        let rank = if concerns(scene, question) { Rank::Required } else { Rank::Guidance };
+        if question.answer.is_some() || question.unit == scene.request.unit {
+            part.add(Piece::new(&path).form(rank, exchange(question)).priority(usize::MAX - age));
+        }
+    }
+    part
+}
+
+fn directions(notes: &Notes) -> String {
+    field("Focus", &notes.focus)
+        + &field("Notes", &notes.notes)
+        + &field("Known to be in the way", &notes.blockers)
+        + &list("Steering, oldest first (the later wins)", &notes.steering)
+}
+
+/// Only an answer given within another slice may yield to the budget.
+fn concerns(scene: &Scene, question: &Question) -> bool {
+    question.unit.kind == UnitKind::Discuss
+        || question.unit.id.slice().is_none_or(|slice| scene.id.slice() == Some(slice))
+}
+
+fn exchange(question: &Question) -> String {
+    let options = question.options.iter().enumerate().map(|(index, option)| format!("({}) {option}", index + 1));
+    let options = options.collect::<Vec<_>>().join(" ");
+    let options = if options.is_empty() { options } else { format!("Options: {options}\n") };
+    let answer = question.answer.as_deref().unwrap_or("(none yet; do not ask it again)");
+    format!("Asked in {}: {}\n{options}Answer: {answer}\n\n", question.unit, question.question)
+}
