@@ -28,7 +28,7 @@ impl Claude {
         Self { program: program.into() }
     }
 
-    pub(crate) fn command(&self, launch: &Launch) -> Command {
+    fn command(&self, launch: &Launch) -> Command {
         let (tools, allowed) = match launch.access {
             Access::ReadOnly => ("Read,Glob,Grep", ""),
             Access::Inspect => ("Read,Glob,Grep,Bash", "Bash,"),
@@ -64,8 +64,7 @@ impl Agent for Claude {
     }
 
     fn run(&self, launch: &Launch, on_event: &mut dyn FnMut(Event)) -> Report {
-        let mut reader = Reader { expects_server: launch.tool_server.is_some(), ..Reader::default() };
-        supervise(self.command(launch), &mut reader, launch, on_event)
+        supervise(self.command(launch), &mut Reader::new(launch.tool_server.is_some()), launch, on_event)
     }
 }
 
@@ -120,6 +119,10 @@ impl Dialect for Reader {
 }
 
 impl Reader {
+    pub(crate) fn new(expects_server: bool) -> Self {
+        Self { expects_server, ..Self::default() }
+    }
+
     fn read_init(&self, event: &Value, account: &mut Account) {
         account.tell(Event::Started { model: event["model"].as_str().map(str::to_owned) });
         let server = items(&event["mcp_servers"]).iter().find(|server| server["name"] == SERVER_NAME);

@@ -28,7 +28,7 @@ impl Codex {
         Self { program: program.into() }
     }
 
-    pub(crate) fn command(&self, launch: &Launch) -> Command {
+    fn command(&self, launch: &Launch) -> Command {
         let sandbox = if launch.access == Access::ReadOnly { "read-only" } else { "workspace-write" };
         let mut command = Command::new(&self.program);
         command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]);

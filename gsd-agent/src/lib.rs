@@ -35,6 +35,8 @@ mod command;
 #[cfg(any(feature = "acp", feature = "api"))]
 mod confine;
 mod launch;
+#[cfg(test)]
+mod recorded;
 mod report;
 mod supervise;
 mod text;

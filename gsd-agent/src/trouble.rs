@@ -19,8 +19,19 @@ const OVERFLOW: &[&str] = &[
 ];
 const NO_CREDIT: &[&str] = &["credit balance", "insufficient credits", "billing_error"];
 const QUOTA: &[&str] = &["quota", "usage limit", "usage_limit", "hit your", "spend limit"];
-const BAD_LOGIN: &[&str] =
-    &["api key", "api-key", "api_key", "unauthorized", "unauthenticated", "authenticat", "log in", "login", "sign in"];
+const BAD_LOGIN: &[&str] = &[
+    "api key",
+    "api-key",
+    "api_key",
+    "unauthorized",
+    "unauthenticated",
+    "authenticat",
+    "log in",
+    "login",
+    "sign in",
+    "forbidden",
+    "missing environment variable",
+];
 const BAD_MODEL: &[&str] = &["model not found", "model_not_found", "modelnotfound", "model is not supported"];
 const PASSING: &[&str] = &[
     "rate limit",

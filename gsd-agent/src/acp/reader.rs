@@ -26,6 +26,7 @@ pub(crate) struct Reader {
     /// The chunks of the message being received.
     message: String,
     has_used_server: bool,
+    cost_usd: Option<f64>,
 }
 
 impl Reader {
@@ -37,6 +38,7 @@ impl Reader {
             calls: Calls::default(),
             message: String::new(),
             has_used_server: false,
+            cost_usd: None,
         }
     }
 
@@ -61,8 +63,11 @@ impl Reader {
             "agent_thought_chunk" => account.heard_from_model(),
             "tool_call" | "tool_call_update" => self.read_call(update, account),
             "usage_update" if update["cost"]["currency"] == "USD" => {
-                let cost_usd = update["cost"]["amount"].as_f64();
-                account.tell(Event::Usage(Usage { cost_usd, ..account.usage.unwrap_or_default() }));
+                self.cost_usd = update["cost"]["amount"].as_f64();
+                // Zero with no tokens to go with it is what opencode says of a request that was cut short.
+                if self.cost_usd > Some(0.0) {
+                    account.tell(Event::Usage(Usage { cost_usd: self.cost_usd, ..account.usage.unwrap_or_default() }));
+                }
             }
             _ => {}
         }
@@ -84,9 +89,9 @@ impl Reader {
         }
         let Some(stop_reason) = result["stopReason"].as_str() else { return };
         self.flush(account);
-        if result["usage"].is_object() {
-            let cost_usd = account.usage.and_then(|usage| usage.cost_usd);
-            account.tell(Event::Usage(Usage { cost_usd, ..tokens(&result["usage"]) }));
+        let used = tokens(&result["usage"]);
+        if used != Usage::default() {
+            account.tell(Event::Usage(Usage { cost_usd: self.cost_usd, ..used }));
         }
         // Gemini may choose its model for itself, and names the choice only here.
         if let [only] = items(&result["_meta"]["quota"]["model_usage"]) {
