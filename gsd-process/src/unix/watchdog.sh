@@ -8,7 +8,7 @@ PATH=$PATH:/usr/bin:/bin
 
 marked() {
   if [ -e /proc/self/environ ]; then
-    printf '%s\n' "$mark" | grep -lsFf - /proc/[0-9]*/environ | cut -d/ -f3
+    grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3
   else
     ps -axwwE -o pid=,command= | while read -r id rest; do
       case $rest in *"$mark"*) echo "$id" ;; esac
