@@ -219,11 +219,14 @@ impl Wiring<'_> {
     fn by_reference(&self, reference: &Reference<'_>, symbol: Option<&str>) -> Verdict {
         let imports = self.from.imports();
         let whole = [&[reference.root], reference.rest.as_slice()].concat();
-        let mut ways: Vec<(&Import, &[&str])> = imports
-            .iter()
-            .filter(|import| import.local == reference.root)
-            .map(|import| (import, reference.rest.as_slice()))
-            .collect();
+        // A Go package goes by the name in its own clause, which need not be the end of its path.
+        let is_package = self.to.module().packages.iter().any(|name| name == reference.root);
+        let binds = |import: &&Import| {
+            import.local == reference.root
+                || is_package && import.taken == Taken::Module && import.module.ends_with(&import.local)
+        };
+        let mut ways: Vec<(&Import, &[&str])> =
+            imports.iter().filter(binds).map(|import| (import, reference.rest.as_slice())).collect();
         let is_own = self
             .from
             .module()
@@ -237,9 +240,9 @@ impl Wiring<'_> {
         }
         let verdict = |(import, rest): (&Import, &[&str])| {
             let hops = self.project.follow(self.from, import, rest);
-            if !self.arrives(&hops, import, symbol)
-                && !(symbol.is_none() && import.taken != Taken::All && self.is_of_target(import) && hops.is_empty())
-            {
+            let is_any_use =
+                symbol.is_none() && hops.is_empty() && import.taken != Taken::All && self.is_of_target(import);
+            if !is_any_use && !self.arrives(&hops, import, symbol) {
                 return Verdict::Absent;
             }
             let is_function = hops

@@ -1,9 +1,17 @@
 //! The languages. Each translates its syntax into the common model; the rules live elsewhere, once.
 
+#[cfg(feature = "csharp")]
+mod csharp;
+#[cfg(feature = "go")]
+mod go;
+#[cfg(feature = "java")]
+mod java;
 #[cfg(feature = "javascript")]
 mod javascript;
 #[cfg(feature = "python")]
 mod python;
+#[cfg(feature = "rust")]
+mod rust;
 
 use crate::code::hollow::Form;
 use crate::code::{File, Import, Module, Node, Test, words};
@@ -73,10 +81,18 @@ impl Lookup<'_> {
 
 pub(crate) fn of(path: &str) -> Option<&'static dyn Language> {
     match paths::extension(path) {
+        #[cfg(feature = "csharp")]
+        "cs" => Some(&csharp::CSharp),
+        #[cfg(feature = "go")]
+        "go" => Some(&go::Go),
+        #[cfg(feature = "java")]
+        "java" => Some(&java::Java),
         #[cfg(feature = "javascript")]
         "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(&javascript::JavaScript),
         #[cfg(feature = "python")]
         "py" | "pyi" => Some(&python::Python),
+        #[cfg(feature = "rust")]
+        "rs" => Some(&rust::Rust),
         _ => None,
     }
 }

@@ -18,6 +18,9 @@ impl<'a> Run<'a, '_> {
         if self.parameters.contains(&root) && vocabulary::is_response(root, name) {
             return self.respond(receiver.filter(|receiver| receiver.text() != root), arguments);
         }
+        if path == Some("json.NewEncoder(w)") && self.parameters.contains(&"w") {
+            return self.respond(None, arguments);
+        }
         if receiver.is_none() && (self.parameters.contains(&name) || self.local(name).is_some()) {
             return None;
         }
@@ -33,8 +36,9 @@ impl<'a> Run<'a, '_> {
                 return self.respond(None, rest);
             }
         }
-        // A logarithm is not a log line.
-        if vocabulary::is_logging(path, name) && !(used && receiver.is_none() && name == "log") {
+
+        let is_logarithm = used && name == "log" && path.is_none_or(|path| path != "console");
+        if vocabulary::is_logging(path, name) && !is_logarithm {
             return self.log(node, arguments);
         }
         if vocabulary::is_idle(path, name) {
@@ -42,7 +46,7 @@ impl<'a> Run<'a, '_> {
             self.reacts = true;
             return self.values(arguments).map(|_| Value::Unit);
         }
-        if vocabulary::is_pause(name) {
+        if vocabulary::is_pause(name) || path.is_some_and(|path| vocabulary::is_header(path, name)) {
             self.reacts = true;
             return self.values(arguments).filter(|value| *value <= Value::Data).map(|_| Value::Unit);
         }

@@ -37,6 +37,8 @@ pub(crate) enum Form<'a> {
     Literal,
     /// A string, with the expressions set into it.
     Text(Vec<Node<'a>>),
+    /// A value that depends on something not named by a node of its own.
+    Input,
     /// A variable or a path.
     Name,
     /// A field of this object.

@@ -65,7 +65,9 @@ pub(crate) fn examine<'a>(language: &dyn Language, item: &mut Item, parameters: 
     if body.has_error() {
         return;
     }
-    let takes_arguments = parameters.iter().any(|name| !is_marked_unused(name));
+    // The runtime dictates the parameters of `main`.
+    let takes_arguments =
+        !item.name.eq_ignore_ascii_case("main") && parameters.iter().any(|name| !is_marked_unused(name));
     let hollow = run::Run::new(language, &item.name, parameters).body(body);
     match hollow {
         Some(hollow) => item.hollow = Some(Hollow { takes_arguments, ..hollow }),

@@ -113,6 +113,7 @@ impl<'a, 'r> Run<'a, 'r> {
             Form::Try { body, handlers, always } => self.attempt(body, &handlers, &always)?,
             Form::Literal => return Some(vocabulary::value_of_literal(node.text())),
             Form::Text(parts) => return self.text(node, &parts, used),
+            Form::Input => return Some(Value::Input),
             Form::Name => return Some(self.name(node.text())),
             Form::Member(object) => return self.member(node, object),
             Form::Combine(parts) => {

@@ -6,15 +6,20 @@ use crate::code::words::{self, is_one_of, mentions};
 /// A call that only writes a message.
 pub(super) fn is_logging(receiver: Option<&str>, name: &str) -> bool {
     const ALONE: &str =
-        "print|println|eprint|eprintln|printf|pprint|dbg|log|debug|info|warn|trace|error|alert|writeline";
-    const SINKS: &str = "console|log|logger|logging|slog|logrus|klog|glog|zap|tracing|warnings|debug|trace|fmt|std|\
-                         stdout|stderr|system out|system err|click|typer|pprint";
-    const VERBS: &str = "log|print*|write|debug*|info*|warn*|error*|trace*|exception|fine|severe|dir|table|echo";
+        "print|println|eprint|eprintln|printf|pprint|dbg|log|debug|info|warn|trace|error|alert|WriteLine";
+    const LOGGERS: &str = "log|logger|logging|slog|logrus|klog|glog|zap|tracing|warnings|click|typer|pprint";
+    const STREAMS: &str = "console|debug|trace|stdout|stderr|system out|system err";
+    const VERBS: &str = "log|print*|debug*|info*|warn*|error*|trace*|exception|fine|severe|dir|table|echo";
     match receiver {
-        None => is_one_of(name, ALONE) && name != "Error",
+        None => is_listed(name, ALONE),
         Some("fmt") => name.starts_with("Print"),
-        Some(receiver) => receiver.len() < 80 && mentions(name, VERBS) && mentions(receiver, SINKS),
+        Some(receiver) if receiver.len() > 80 || !mentions(name, VERBS) && !is_one_of(name, "write|writeLine") => false,
+        Some(receiver) => mentions(receiver, STREAMS) || mentions(receiver, LOGGERS) && mentions(name, VERBS),
     }
+}
+
+fn is_listed(name: &str, names: &str) -> bool {
+    names.split('|').any(|listed| listed == name)
 }
 
 /// A call whose first argument says where it prints.
@@ -44,10 +49,10 @@ pub(super) fn is_pause(name: &str) -> bool {
 
 /// A function that builds its result from its arguments alone.
 pub(super) fn is_pure_function(name: &str) -> bool {
-    const NAMES: &str = "dict|list|set|frozenset|tuple|str|repr|int|float|bool|bytes|bytearray|object|iter|len|locals|cast|\
-                         defaultdict|deque|jsonify|make_response|string|number|boolean|array|make|new|vec|format|json|\
-                         anyhow|ok|some|err|nocontent|nameof|of|byte|int32|int64|uint|uint32|uint64|float64|ready";
-    is_one_of(name, NAMES)
+    const NAMES: &str = "dict|list|set|frozenset|tuple|str|repr|int|float|bool|bytes|bytearray|object|iter|len|locals|\
+                         cast|defaultdict|deque|jsonify|make_response|string|String|Number|Boolean|Array|make|new|vec|\
+                         format|json|anyhow|Ok|NoContent|Json|nameof|byte|int32|int64|uint|uint32|uint64|float64|ready";
+    is_listed(name, NAMES)
 }
 
 /// The same, called on a type, a standard module or a value that is itself pure.
@@ -95,7 +100,7 @@ pub(super) fn value_of_name(path: &str) -> Value {
     let is_sentinel = last.strip_prefix("Err").or(last.strip_prefix("err")).is_some_and(words::is_capitalised);
     if is_own {
         Value::Input
-    } else if EMPTY.split('|').any(|empty| empty == last) || last == "FALSE" || last == "TRUE" {
+    } else if is_listed(last, EMPTY) || last == "FALSE" || last == "TRUE" {
         Value::Empty
     } else if words::is_shouted(last) || is_sentinel || path.starts_with("http.Status") || path.contains("::") {
         Value::Named
@@ -166,6 +171,11 @@ pub(super) fn confession_of_failure(code: &str) -> Confession {
         || code.contains("todo!")
         || is_one_of(message.trim_matches(|c: char| !c.is_alphabetic()), "todo");
     if says_todo { Confession::Unfinished } else { confession(&code.replace("todo", "").replace("Todo", "")) }
+}
+
+/// A call that sets a header of an HTTP response.
+pub(super) fn is_header(receiver: &str, name: &str) -> bool {
+    receiver == "w.Header()" || matches!(receiver, "res" | "response" | "reply") && matches!(name, "setHeader" | "type")
 }
 
 /// A call that sends an HTTP response through its first argument.

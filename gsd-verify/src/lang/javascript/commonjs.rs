@@ -29,9 +29,9 @@ pub(super) fn statement(expression: Node<'_>, module: &mut Module) {
             ["exports", name] | ["module", "exports", name]
                 if !target.contains('[') || target.contains(['"', '\'']) =>
             {
-                if imports::loaded(given).is_none() {
-                    module.items.push(value(name, expression, given, Visibility::Public));
-                }
+                module.items.extend(
+                    imports::loaded(given).is_none().then(|| value(name, expression, given, Visibility::Public)),
+                );
             }
             ["exports", ..] | ["module", "exports", ..] => module.opaque.push(0..expression.source().len()),
             [owner, "prototype", name] | [owner, name] if is_function(given) => {
@@ -97,9 +97,8 @@ fn call(expression: Node<'_>, module: &mut Module) {
     let is_exports = |node: &Node<'_>| matches!(node.text(), "exports" | "module.exports");
     match (expression.field_text("function"), arguments.as_slice()) {
         ("Object.defineProperty", [target, name, ..]) if is_exports(target) && name.kind() == "string" => {
-            if name.unquoted() != "__esModule" {
-                module.items.push(Item::new(name.unquoted(), "value", *name, Visibility::Public));
-            }
+            let defined = Item::new(name.unquoted(), "value", *name, Visibility::Public);
+            module.items.extend(Some(defined).filter(|item| item.name != "__esModule"));
         }
         ("Object.assign", [target, object]) if is_exports(target) && object.kind() == "object" => {
             properties(*object, module)

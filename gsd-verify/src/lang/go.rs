@@ -1,0 +1,255 @@
+//! Go.
+
+use gsd_core::Codebase;
+
+use super::{Language, Lookup, count_calls, earlier, field_names};
+use crate::code::hollow::{self, Form};
+use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility, words};
+use crate::paths;
+
+const PLATFORMS: &str = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|\
+                         wasip1|wasm|windows|zos";
+/// Methods of the standard library's interfaces.
+const WELL_KNOWN: &str = "Close|Flush|Sync|Read|Write|Seek|String|Error|Len|Less|Swap|Lock|Unlock|Reset|Is|Enabled|\
+                          SetDeadline|SetReadDeadline|SetWriteDeadline|WriteHeader|UnmarshalJSON|MarshalJSON";
+
+pub(super) struct Go;
+
+impl Language for Go {
+    fn name(&self, _path: &str) -> &'static str {
+        "go"
+    }
+
+    fn grammar(&self, _path: &str) -> tree_sitter::Language {
+        tree_sitter_go::LANGUAGE.into()
+    }
+
+    fn module(&self, root: Node<'_>, path: &str) -> Module {
+        let mut module = Module::default();
+        let is_for_platform = paths::stem(path).split('_').skip(1).any(|part| words::is_one_of(part, PLATFORMS));
+        let role = if is_for_platform || build_constraint(root).is_some() { Role::Fallback } else { Role::Plain };
+        let mut methods = Vec::new();
+        for node in root.children() {
+            match node.kind() {
+                "package_clause" => module.packages.extend(node.first().map(|name| name.text().to_owned())),
+                "function_declaration" => module.items.push(function(node, "function", role)),
+                "method_declaration" => methods.push(node),
+                "type_declaration" => {
+                    module.items.extend(node.children().into_iter().map(|spec| type_item(node, spec)))
+                }
+                "const_declaration" | "var_declaration" => {
+                    for spec in node.child("var_spec_list").unwrap_or(node).children() {
+                        module
+                            .items
+                            .extend(spec.fields("name").into_iter().map(|name| item(name.text(), "value", spec)));
+                    }
+                }
+                _ => {}
+            }
+        }
+        for node in methods {
+            let owner = method(node, role, &module.items);
+            Module::attach(&mut module.items, owner);
+        }
+        module
+    }
+
+    fn imports(&self, root: Node<'_>, _file: &File) -> Vec<Import> {
+        let declarations = root.children_of_kind("import_declaration");
+        let specs = declarations.into_iter().flat_map(|node| node.child("import_spec_list").unwrap_or(node).children());
+        let import = |spec: Node<'_>| {
+            let path = spec.field("path").map_or("", Node::unquoted);
+            match spec.field_text("name") {
+                "_" => Import::new(spec, path, Taken::Nothing, ""),
+                "." => Import::new(spec, path, Taken::All, ""),
+                "" => Import::new(spec, path, Taken::Module, paths::name(path)),
+                alias => Import::new(spec, path, Taken::Module, alias),
+            }
+        };
+        specs.map(import).chain([Import::implicit(".")]).collect()
+    }
+
+    fn tests<'a>(&self, root: Node<'a>, path: &str) -> Vec<Test<'a>> {
+        let test = |node: Node<'a>| {
+            let (name, body) = (node.field_text("name"), node.field("body")?);
+            let is_test = name != "TestMain" && (name.starts_with("Test") || name.starts_with("Fuzz"));
+            let is_skip = |callee: &str| matches!(words::bare(callee), "Skip" | "Skipf" | "SkipNow");
+            let skips = count_calls(body, is_skip) + usize::from(build_constraint(root).is_some());
+            is_test.then(|| Test { name: name.to_owned(), suites: Vec::new(), line: node.line(), body, skips })
+        };
+        if path.ends_with("_test.go") { root.children().into_iter().filter_map(test).collect() } else { Vec::new() }
+    }
+
+    fn form<'a>(&self, node: Node<'a>) -> Form<'a> {
+        form(node)
+    }
+
+    fn resolve(&self, lookup: &Lookup<'_>, module: &[&str]) -> Vec<String> {
+        let (Some(wanted), [import]) = (lookup.wanted, module) else { return Vec::new() };
+        let folder = paths::parent(&wanted.path);
+        let manifest = |top| Some((top, lookup.sources.read(&paths::join(top, "go.mod")?)?));
+        let is_it = if import.starts_with('.') {
+            paths::join(paths::parent(&lookup.from.path), import).as_deref() == Some(folder)
+        } else if let Some((top, manifest)) = paths::ancestors(&wanted.path).find_map(manifest) {
+            let name = manifest.lines().find_map(|line| line.strip_prefix("module")?.split_whitespace().next());
+            let inner = folder.strip_prefix(top).unwrap_or_default();
+            name.and_then(|name| paths::join(name.trim_matches('"'), inner)).as_deref() == Some(import)
+        } else {
+            *import == folder || import.ends_with(&format!("/{folder}"))
+        };
+        if is_it { vec![wanted.path.clone()] } else { Vec::new() }
+    }
+
+    fn shadows(&self, scope: Node<'_>, inner: Node<'_>, name: &str) -> bool {
+        match scope.kind() {
+            "short_var_declaration" => scope.field("left") == Some(inner),
+            "statement_list" => earlier(scope, inner).any(|statement| match statement.kind() {
+                "short_var_declaration" => field_names(statement, "left", name),
+                "var_declaration" => statement.children().into_iter().any(|spec| field_names(spec, "name", name)),
+                _ => false,
+            }),
+            _ => scope.field("body") == Some(inner) && parameters(scope).contains(&name),
+        }
+    }
+
+    fn segments<'a>(&self, module: &'a str) -> Vec<&'a str> {
+        vec![module]
+    }
+}
+
+fn build_constraint(root: Node<'_>) -> Option<&str> {
+    let header = root.source().lines().take_while(|line| !line.starts_with("package "));
+    header.into_iter().find(|line| line.starts_with("//go:build ") || line.starts_with("// +build "))
+}
+
+/// A lower-case name is still visible to the other files of its package.
+fn item(name: &str, kind: &'static str, node: Node<'_>) -> Item {
+    Item::new(name, kind, node, if words::is_capitalised(name) { Visibility::Public } else { Visibility::Unlisted })
+}
+
+fn type_item(declaration: Node<'_>, spec: Node<'_>) -> Item {
+    let definition = spec.field("type");
+    let mut item = Item { exposed: true, inherits: true, ..item(spec.field_text("name"), "type", spec) };
+    match definition.map(|definition| (definition, definition.kind())) {
+        Some((definition, "interface_type")) => {
+            let signature = |node: Node<'_>| self::item(node.field_text("name"), "method", node);
+            item.members = definition.children_of_kind("method_elem").into_iter().map(signature).collect();
+            (item.kind, item.role, item.inherits) = ("interface", Role::Exempt, definition.has("type_elem"));
+        }
+        Some((definition, "struct_type")) => {
+            let fields = definition.first().map(Node::children).unwrap_or_default();
+            (item.kind, item.inherits) = ("struct", fields.iter().any(|field| field.field("name").is_none()));
+        }
+        _ => {}
+    }
+    if !declaration.has("(") {
+        (item.span.start, item.header.start) = (declaration.range().start, declaration.range().start);
+    }
+    item.header.end = spec.range().start + spec.text().find('{').unwrap_or(spec.text().len());
+    item
+}
+
+fn parameters(function: Node<'_>) -> Vec<&str> {
+    function
+        .children_of("parameters")
+        .into_iter()
+        .flat_map(|parameter| parameter.fields("name"))
+        .map(Node::text)
+        .collect()
+}
+
+fn function(node: Node<'_>, kind: &'static str, role: Role) -> Item {
+    let mut function = Item { role, ..item(node.field_text("name"), kind, node) };
+    if let Some(body) = node.field("body") {
+        hollow::examine(&Go, &mut function, &parameters(node), body);
+    }
+    function
+}
+
+/// The method, inside a stand-in for its type. Go does not say which methods implement an interface; these are signs.
+fn method(node: Node<'_>, role: Role, declared: &[Item]) -> Item {
+    let receiver = node.field("receiver").and_then(Node::first);
+    let owner = words::names(receiver.map_or("", |receiver| receiver.field_text("type"))).next().unwrap_or_default();
+    let mut method = function(node, "method", role);
+    if method.hollow.is_some() {
+        let interfaces = declared.iter().filter(|item| item.kind == "interface");
+        let is_listed = interfaces.flat_map(|interface| &interface.members).any(|listed| listed.name == method.name);
+        let assertions =
+            declared.iter().filter(|item| item.name == "_").filter_map(|item| node.source().get(item.span.clone()));
+        let is_asserted = assertions.into_iter().any(|assertion| words::has(assertion, owner));
+        let ignores_receiver = receiver.is_none_or(|receiver| matches!(receiver.field_text("name"), "" | "_"));
+        if is_listed
+            || is_asserted
+            || ignores_receiver
+            || !words::is_capitalised(owner)
+            || words::is_one_of(&method.name, WELL_KNOWN)
+        {
+            method.role = role.max(Role::Implements);
+        }
+    }
+    let mut stand_in = Item { exposed: true, members: vec![method], ..item(owner, "impl", node) };
+    stand_in.header = 0..0;
+    stand_in
+}
+
+fn form(node: Node<'_>) -> Form<'_> {
+    match node.kind() {
+        "block" | "statement_list" | "expression_statement" => Form::statements(node.children()),
+        "empty_statement" => Form::Nothing,
+        "return_statement" => Form::Return(node.first()),
+        "short_var_declaration" => {
+            node.field("left").map_or(Form::Work, |left| Form::Bind(vec![(left, node.field("right"))]))
+        }
+        "var_declaration" | "const_declaration" => {
+            let specs = node.child("var_spec_list").unwrap_or(node).children();
+            Form::Bind(
+                specs
+                    .into_iter()
+                    .flat_map(|spec| spec.fields("name").into_iter().map(move |name| (name, spec.field("value"))))
+                    .collect(),
+            )
+        }
+        "assignment_statement" => Form::assignment(node),
+        "if_statement" if node.field("initializer").is_none() => Form::conditional(node),
+        "for_statement" => {
+            match (node.child("range_clause").and_then(|range| range.field("right")), node.field("body")) {
+                (Some(over), Some(body)) => Form::Loop { over, body },
+                _ => Form::Work,
+            }
+        }
+        "nil" | "true" | "false" | "int_literal" | "float_literal" => Form::Literal,
+        "interpreted_string_literal" | "raw_string_literal" | "rune_literal" => Form::Text(Vec::new()),
+        "identifier" => Form::Name,
+        "selector_expression" => node.field("operand").map_or(Form::Work, Form::Member),
+        "parenthesized_expression" | "literal_element" => Form::just(node.first()),
+        "keyed_element"
+            if node
+                .field("key")
+                .and_then(Node::first)
+                .is_some_and(|key| key.kind() != "identifier" || words::is_capitalised(key.text())) =>
+        {
+            Form::just(node.field("value"))
+        }
+        "type_conversion_expression" => Form::just(node.field("operand")),
+        "unary_expression" => Form::unary(node),
+        "expression_list" | "binary_expression" | "index_expression" | "literal_value" | "keyed_element" => {
+            Form::Combine(node.children())
+        }
+        "func_literal" => node.field("body").map_or(Form::Work, Form::Closure),
+        "composite_literal" => {
+            let written = node.field_text("type");
+            let name = if written.starts_with('[') || written.starts_with("map[") { "" } else { words::bare(written) };
+            Form::New { name, arguments: node.children_of("body") }
+        }
+        "call_expression" => match (node.field("function"), node.children_of("arguments")) {
+            (Some(function), arguments) if function.kind() == "identifier" => {
+                Form::Call { receiver: None, name: function.text(), arguments }
+            }
+            (Some(function), arguments) if function.kind() == "selector_expression" => {
+                Form::Call { receiver: function.field("operand"), name: function.field_text("field"), arguments }
+            }
+            _ => Form::Work,
+        },
+        _ => Form::Work,
+    }
+}
