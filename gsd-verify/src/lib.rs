@@ -4,6 +4,8 @@
 //! TypeScript, JavaScript, Python, Rust, Go, Java and C# are parsed, each behind a cargo feature; other files get a
 //! text fallback that says it is one. Static checks write nothing and run nothing.
 //!
+//! [`Verifier`] adds commands and behaviour checks to those, and gives the evidence for a whole task.
+//!
 //! ```
 //! use gsd_core::Artifact;
 //! use gsd_verify::Sources;
@@ -28,10 +30,12 @@ mod lang;
 mod paths;
 mod report;
 mod review;
+mod run;
 mod sarif;
 mod sources;
 
 pub use report::Report;
 pub use review::FileChange;
+pub use run::{Verifier, propose_commands};
 pub use sarif::sarif;
 pub use sources::Sources;

@@ -1,0 +1,153 @@
+//! Recognises a test runner's report that it ran nothing.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Lines of runners that treat an empty run as a success.
+const EMPTY_AND_SUCCEEDED: &[&str] = &[
+    r"test result: ok\. 0 passed; 0 failed",                                 // cargo
+    r"(?:# |ℹ )pass 0$",                                                     // node --test
+    r"0 passing\b",                                                          // mocha
+    r"No test(?:s| files) found, exiting with code 0",                       // jest, vitest
+    r"Tests:?\s+(?:\d+ (?:skipped|todo)[ ,|]*)+(?:\d+ total|\(\d+\))$",      // jest, vitest
+    r"=*\s*\d+ skipped(?:, \d+ (?:deselected|warnings?))* in \d",            // pytest
+    r"(?:\?|ok)\s+\S+\s.*\[no (?:test files|tests to run)\]",                // go
+    r"No test (?:is available|matches the given testcase filter)",           // dotnet
+    r"(?:\[\w+\] )?(?:No tests to run\.|Tests are skipped\.|Tests run: 0,)", // maven
+    r"> Task \S*:test (?:NO-SOURCE|SKIPPED)",                                // gradle
+    r"0 examples, 0 failures",                                               // rspec
+    r"No tests were found!!!",                                               // ctest
+    r"There are no tests to run",                                            // mix
+];
+
+/// Lines of runners that have, or can be given, an exit code for an empty run.
+const EMPTY_AND_FAILED: &[&str] = &[
+    r"error: no tests to run|Summary \[.*\] 0 tests run", // nextest
+    r"=*\s*(?:no tests ran|\d+ deselected(?:, \d+ warnings?)?|\d+ warnings?) in \d", // pytest
+    r"Ran 0 tests in \d",                                 // unittest
+    r"No test(?:s| files) found, exiting with code 1",    // jest, vitest
+    r"(?i:error): No test(?:s| files| modules) found",    // mocha, playwright, deno
+    r"No tests found!|No specs found$|No tests executed!", // bun, jasmine, phpunit
+    r"Could not find '[^']*'$",                           // node --test
+    r"no packages to test$",                              // go
+    r"Test run summary: Zero tests ran",                  // dotnet
+    r"\[ERROR\].*No tests (?:matching pattern .* )?were executed!", // maven
+    r"> No tests found for given includes|> .* did not discover any tests", // gradle
+];
+
+/// Lines that show that some test did run, whether it passed or not.
+const SOME_RAN: &[&str] = &[
+    r"test result: (?:ok\. [1-9]|FAILED)",
+    r"Summary \[.*\] [1-9]\d*(?:/\d+)? tests? run",
+    r"(?:# |ℹ )(?:pass|fail) [1-9]",
+    r"(?:Tests:?|=+)?\s*(?:\d+ \w+(?:,| \|) )*[1-9]\d* (?:pass|passed|passing|fail|failed|failing|xfailed)\b",
+    r"Ran [1-9]\d* tests?\b",
+    r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?:\s+coverage:[^\[\n]*)?$|--- (?:PASS|FAIL):",
+    r"(?:Passed|Failed)!\s+- Failed:|Total tests: [1-9]|Test summary: total: [1-9]",
+    r"(?:\[\w+\] )?Tests run: [1-9]",
+    r"> Task \S*:\w*[tT]est(?: UP-TO-DATE| FROM-CACHE| FAILED)?$\n(?:[^\n]*\n)*?BUILD SUCCESSFUL",
+    r"[1-9]\d* (?:examples?|specs?|tests?), \d+ failures?|OK \([1-9]|\d+% tests passed",
+];
+
+struct Patterns {
+    succeeded: Regex,
+    failed: Regex,
+    some_ran: Regex,
+}
+
+static PATTERNS: LazyLock<Result<Patterns, regex::Error>> = LazyLock::new(|| {
+    // Monorepo tools put the package's name before each line, as in `web:test: `.
+    let any_line =
+        |patterns: &[&str]| Regex::new(&format!(r"(?m)^(?:\S+(?: test)?: )?[ \t]*(?:{})", patterns.join("|")));
+    Ok(Patterns {
+        succeeded: any_line(EMPTY_AND_SUCCEEDED)?,
+        failed: any_line(EMPTY_AND_FAILED)?,
+        some_ran: any_line(SOME_RAN)?,
+    })
+});
+
+/// Whether an empty run explains this output and ending.
+///
+/// In `node --test && eslint .` it does not explain a failure, since that runner would have exited 0.
+pub(super) fn found_no_tests(output: &str, succeeded: bool) -> bool {
+    let Ok(patterns) = &*PATTERNS else { return false };
+    let reported = patterns.failed.is_match(output) || (succeeded && patterns.succeeded.is_match(output));
+    reported && !patterns.some_ran.is_match(output)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::found_no_tests;
+
+    const CARGO_EMPTY: &str = "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; 3 filtered out\n";
+
+    #[test]
+    fn empty_runs_that_succeed() {
+        for output in [
+            CARGO_EMPTY,
+            "ℹ tests 0\nℹ suites 0\nℹ pass 0\nℹ fail 0",
+            "1..0\n# tests 0\n# pass 0\n# fail 0",
+            "\n  0 passing (1ms)\n",
+            "No tests found, exiting with code 0",
+            "web:test: No test files found, exiting with code 0",
+            "Tests:       2 skipped, 2 total",
+            "      Tests  2 skipped (2)",
+            "======= 2 skipped in 0.01s =======",
+            "Ran 0 tests in 0.000s\n\nOK",
+            "?   \texample.com/a\t[no test files]\nok  \texample.com/b\t0.002s [no tests to run]",
+            "No test is available in /app/bin/App.dll.",
+            "[INFO] No tests to run.\n[INFO] BUILD SUCCESS",
+            "> Task :compileTestJava NO-SOURCE\n> Task :test NO-SOURCE\n\nBUILD SUCCESSFUL in 1s",
+        ] {
+            assert!(found_no_tests(output, true), "{output}");
+        }
+    }
+
+    #[test]
+    fn empty_runs_that_fail() {
+        for output in [
+            "     Summary [   0.000s] 0 tests run: 0 passed, 0 skipped\nerror: no tests to run",
+            "collected 0 items\n\n===== no tests ran in 0.01s =====",
+            "3 deselected in 0.01s",
+            "Ran 0 tests in 0.000s\n\nNO TESTS RAN",
+            "No tests found, exiting with code 1",
+            "Error: No test files found: \"test\"",
+            "> Task :test FAILED\n> No tests found for given includes: [Cart]\nBUILD FAILED",
+        ] {
+            assert!(found_no_tests(output, false), "{output}");
+        }
+    }
+
+    #[test]
+    fn one_test_anywhere_is_a_real_run() {
+        for output in [
+            "test result: ok. 10 passed; 0 failed; 0 ignored",
+            "ok  \texample.com/b\t(cached)",
+            "ok  \texample.com/b\t0.01s\tcoverage: 80.0% of statements",
+            "# pass 3",
+            "  12 passing (4ms)",
+            "Tests:       1 skipped, 4 passed, 5 total",
+            "      Tests  4 passed (4)",
+            "==== 4 passed, 1 skipped in 0.1s ====",
+            "Ran 1 test in 0.1s",
+            "Passed!  - Failed:     0, Passed:     3",
+            "[INFO] Tests run: 4, Failures: 0",
+            "> Task :app:test\n\nBUILD SUCCESSFUL in 2s",
+        ] {
+            assert!(!found_no_tests(&format!("{CARGO_EMPTY}{output}\n"), true), "{output}");
+        }
+    }
+
+    #[test]
+    fn other_failures_are_not_excused() {
+        for output in [
+            "# pass 0\n# fail 0\nsrc/a.js: 'x' is never used",
+            "?   \texample.com/a\t[no test files]\nFAIL\texample.com/b [build failed]",
+            "collected 0 items / 1 error\n===== 1 error in 0.05s =====",
+            "  0 passing (1ms)\n  1 failing",
+        ] {
+            assert!(!found_no_tests(output, false), "{output}");
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Tests of the public API.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[cfg(all(unix, feature = "browser"))]
+mod run_browser;
+#[cfg(unix)]
+mod run_commands;
+#[cfg(all(unix, feature = "http"))]
+mod run_http;
+mod run_propose;
+#[cfg(all(unix, feature = "http"))]
+mod run_site;
