@@ -10,6 +10,7 @@ mod check;
 mod edits;
 mod evidence;
 mod finding;
+mod format;
 mod graph;
 mod id;
 mod lenient;

@@ -1,18 +1,23 @@
 //! A project's planning files, read on demand.
-#![allow(unused_variables, clippy::todo)]
 
+mod disk;
+mod documents;
 mod draft;
+mod layout;
+mod problems;
+mod queue;
+mod scaffold;
 
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use disk::{Disk, Listing, Loaded, lock};
 pub use draft::Draft;
 
-use crate::model::{
-    Continue, Decision, Discussion, Knowledge, Milestone, Notes, Preferences, Requirement, Research, Roadmap,
-    SlicePlan, Status, Summary, Task, Trigger, Uat, Validation,
-};
-use crate::{Finding, ItemId, MilestoneId, QuickId, SliceRef};
+use crate::ItemId;
+use crate::format::markdown::{Doc, Heading, without_id};
 
 /// The folder that holds a project's state.
 pub const STATE_DIR: &str = ".gsd";
@@ -51,174 +56,119 @@ pub enum Document {
     Compiled,
 }
 
+/// Files that stand in front of the disk's: a new text, or `None` for one that is removed.
+type Staged = BTreeMap<String, Option<Arc<str>>>;
+
+/// What has been worked out so far, by its type and the item that it is about.
+type Derived = HashMap<(TypeId, Option<ItemId>), Arc<dyn Any + Send + Sync>>;
+
 /// A read-only view of `.gsd/`. Each file is read at most once, and only when asked for.
 #[derive(Debug)]
-pub struct Project {}
+pub struct Project {
+    disk: Option<Arc<Disk>>,
+    staged: Staged,
+    derived: Mutex<Derived>,
+}
 
 impl Project {
     /// The project rooted at that folder. Nothing is read yet.
     pub fn open(root: impl Into<PathBuf>) -> Self {
-        todo!()
+        Self { disk: Some(Arc::new(Disk::new(root.into()))), staged: Staged::new(), derived: Mutex::default() }
     }
 
     /// A project held in memory, as pairs of a path such as `.gsd/DECISIONS.md` and its text.
     pub fn from_files(files: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
-        todo!()
+        let staged = files.into_iter().map(|(path, text)| (path.into(), Some(Arc::from(text.into())))).collect();
+        Self { disk: None, staged, derived: Mutex::default() }
     }
 
     /// Starts a set of changes.
     pub fn draft(&self) -> Draft {
-        todo!()
+        Draft::new(Self { disk: self.disk.clone(), staged: self.staged.clone(), derived: Mutex::default() })
     }
 
     /// Whether there is a `.gsd/` at all.
     pub fn exists(&self) -> bool {
-        todo!()
+        self.disk.as_ref().is_some_and(|disk| disk.is_folder(STATE_DIR)) || !self.list(STATE_DIR).is_empty()
     }
 
     /// The text of any file under `.gsd/`, by its path from the project's root.
     pub fn read(&self, path: &str) -> Option<Arc<str>> {
-        todo!()
+        self.load(path).text()
     }
 
     /// The paths of all files under a folder of `.gsd/`, sorted.
     pub fn files_under(&self, folder: &str) -> Vec<String> {
-        todo!()
+        let mut files = Vec::new();
+        let mut folders = vec![folder.trim_end_matches('/').to_owned()];
+        while let Some(folder) = folders.pop() {
+            for (name, is_folder) in self.list(&folder).iter() {
+                let path = format!("{folder}/{name}");
+                if !is_folder {
+                    files.push(path);
+                } else if !self.disk.as_ref().is_some_and(|disk| disk.is_link(&path)) {
+                    folders.push(path);
+                }
+            }
+        }
+        files.sort();
+        files
     }
 
-    /// The folder that holds an item's files, or would.
-    pub fn folder(&self, id: &ItemId) -> String {
-        todo!()
+    fn load(&self, path: &str) -> Loaded {
+        match self.staged.get(path) {
+            Some(Some(text)) if text.len() > crate::limits::MAX_FILE_BYTES => {
+                Loaded::Refused(disk::too_large(path).into())
+            }
+            Some(text) => text.clone().map_or(Loaded::Missing, Loaded::Text),
+            None => self.disk.as_ref().map_or(Loaded::Missing, |disk| disk.load(path)),
+        }
     }
 
-    /// Where one of an item's files is, or would be written.
-    pub fn path(&self, id: &ItemId, document: Document) -> String {
-        todo!()
+    /// Whether there is a file at a path, even one that cannot be read.
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.staged.get(path).map_or_else(|| self.disk.as_ref().is_some_and(|disk| disk.has(path)), Option::is_some)
     }
 
-    /// One of an item's files as written. A task with no plan file of its own gives its entry in the slice's plan.
-    pub fn text(&self, id: &ItemId, document: Document) -> Option<Arc<str>> {
-        todo!()
+    pub(crate) fn list(&self, folder: &str) -> Arc<Listing> {
+        let mut listing = self.disk.as_ref().map(|disk| disk.list(folder)).unwrap_or_default();
+        let prefix = [folder, "/"].concat();
+        let staged =
+            self.staged.range(prefix.clone()..).map_while(|(path, text)| Some((path.strip_prefix(&prefix)?, text)));
+        for (rest, text) in staged {
+            match (rest.split_once('/'), text) {
+                (Some((name, _)), Some(_)) => Arc::make_mut(&mut listing).insert(name.to_owned(), true),
+                (None, Some(_)) => Arc::make_mut(&mut listing).insert(rest.to_owned(), false),
+                (None, None) => Arc::make_mut(&mut listing).remove(rest),
+                (Some(_), None) => None,
+            };
+        }
+        listing
     }
 
-    /// The settings; defaults stand in for whatever is missing or unreadable.
-    pub fn preferences(&self) -> Arc<Preferences> {
-        todo!()
-    }
-
-    /// Every milestone, in queue order. The plans of those that a summary closes are not read.
-    pub fn milestones(&self) -> Arc<[Milestone]> {
-        todo!()
-    }
-
-    /// Every quick task, oldest first.
-    pub fn quick_tasks(&self) -> Vec<QuickId> {
-        todo!()
-    }
-
-    /// Where an item stands, or `None` if there is no such item.
-    pub fn status(&self, id: &ItemId) -> Option<Status> {
-        todo!()
-    }
-
-    /// An item's title, or the empty string.
-    pub fn title(&self, id: &ItemId) -> String {
-        todo!()
-    }
-
-    /// A milestone's plan.
-    pub fn roadmap(&self, id: &MilestoneId) -> Option<Arc<Roadmap>> {
-        todo!()
-    }
-
-    /// The branch that a milestone's work lands on, once recorded.
-    pub fn trunk(&self, id: &MilestoneId) -> Option<String> {
-        todo!()
-    }
-
-    /// A slice's plan.
-    pub fn slice_plan(&self, id: &SliceRef) -> Option<Arc<SlicePlan>> {
-        todo!()
-    }
-
-    /// A task or quick task: its own plan file, together with what its entry in the slice's plan says.
-    pub fn task(&self, id: &ItemId) -> Option<Arc<Task>> {
-        todo!()
-    }
-
-    /// The goal and locked decisions of a milestone or slice.
-    pub fn discussion(&self, id: &ItemId) -> Option<Arc<Discussion>> {
-        todo!()
-    }
-
-    /// The research on a milestone or slice.
-    pub fn research(&self, id: &ItemId) -> Option<Arc<Research>> {
-        todo!()
-    }
-
-    /// What an item delivered.
-    pub fn summary(&self, id: &ItemId) -> Option<Arc<Summary>> {
-        todo!()
-    }
-
-    /// A slice's script for a person.
-    pub fn uat(&self, id: &SliceRef) -> Option<Arc<Uat>> {
-        todo!()
-    }
-
-    /// A milestone's latest verdict.
-    pub fn validation(&self, id: &MilestoneId) -> Option<Arc<Validation>> {
-        todo!()
-    }
-
-    /// Where an unfinished task or quick task stands.
-    pub fn continue_here(&self, id: &ItemId) -> Option<Arc<Continue>> {
-        todo!()
-    }
-
-    /// The unanswered call to replan a slice, or to reassess a milestone.
-    pub fn trigger(&self, id: &ItemId) -> Option<Arc<Trigger>> {
-        todo!()
-    }
-
-    /// The notes of the milestone or quick task that holds an item, or with `None` the project's own.
-    pub fn notes(&self, id: Option<&ItemId>) -> Arc<Notes> {
-        todo!()
-    }
-
-    /// The decision register, oldest first, superseded rows included.
-    pub fn decisions(&self) -> Arc<[Decision]> {
-        todo!()
-    }
-
-    /// The requirement register.
-    pub fn requirements(&self) -> Arc<[Requirement]> {
-        todo!()
-    }
-
-    /// The knowledge register.
-    pub fn knowledge(&self) -> Arc<[Knowledge]> {
-        todo!()
-    }
-
-    /// What is wrong with the settings and, given a milestone, with the files that its open work depends on.
-    /// An error here stops any launch.
-    pub fn problems_for(&self, active: Option<&MilestoneId>) -> Vec<Finding> {
-        todo!()
-    }
-
-    /// Those problems, and as warnings the problems of every other roadmap and slice plan.
-    pub fn problems(&self, active: Option<&MilestoneId>) -> Vec<Finding> {
-        todo!()
+    /// The value of this type for an item, made on first use. No lock is held while it is made.
+    fn cached<T: Any + Send + Sync>(&self, id: Option<&ItemId>, make: impl FnOnce() -> T) -> Arc<T> {
+        let key = (TypeId::of::<T>(), id.cloned());
+        let known = lock(&self.derived).get(&key).cloned();
+        known.and_then(|value| value.downcast().ok()).unwrap_or_else(|| {
+            let value = Arc::new(make());
+            lock(&self.derived).insert(key, value.clone());
+            value
+        })
     }
 }
 
 /// The text under a heading of a markdown document, matched without regard to case.
 pub fn section(text: &str, heading: &str) -> Option<String> {
-    todo!()
+    let doc = Doc::parse(text);
+    let wanted = heading.trim_start_matches('#').trim().to_lowercase();
+    let is_exact = |heading: &&Heading| heading.text.to_lowercase() == wanted;
+    let is_near = |heading: &&Heading| heading.is(&[&wanted]) || without_id(heading.text).to_lowercase() == wanted;
+    let found = doc.headings.iter().find(is_exact).or_else(|| doc.headings.iter().find(is_near))?;
+    Some(doc.under(found).trimmed().lines().map(|(_, line)| line.text).collect::<Vec<_>>().join("\n"))
 }
 
 /// Every heading of a markdown document, in order.
 pub fn headings(text: &str) -> Vec<String> {
-    todo!()
+    Doc::parse(text).headings.iter().map(|heading| heading.text.to_owned()).collect()
 }

@@ -1,0 +1,128 @@
+//! Slices and tasks as the rows of a table.
+
+use std::str::FromStr;
+
+use super::TICKS;
+use super::head::{BLANKS, Head};
+use crate::format::{first_word, table};
+use crate::model::Status;
+
+/// Which column holds what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Columns {
+    pub count: usize,
+    pub id: usize,
+    pub title: Option<usize>,
+    pub risk: Option<usize>,
+    pub depends: Option<usize>,
+    pub done: Option<usize>,
+    pub demo: Option<usize>,
+}
+
+/// The cells of one row that have a meaning.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Row<'a> {
+    pub columns: Columns,
+    pub risk: Option<&'a str>,
+    pub depends: Option<&'a str>,
+    pub done: Option<&'a str>,
+    pub demo: Option<&'a str>,
+}
+
+impl Columns {
+    pub(super) fn of(header: &[String]) -> Self {
+        let find = |names: &[&str]| table::column(header, names);
+        let id = header.iter().position(|name| name == "id" || name.ends_with(" id")).unwrap_or(0);
+        let is_done = |name: &String| name == "done" || name.starts_with(TICKS) || name.starts_with("complete");
+        let is_title =
+            |at: &usize| *at != id && ["slice", "task", "title", "name"].iter().any(|n| header[*at].starts_with(n));
+        let mut columns = Self {
+            count: header.len(),
+            id,
+            title: (0..header.len()).find(is_title),
+            risk: find(&["risk"]),
+            depends: find(&["dep"]),
+            done: header.iter().position(is_done).or_else(|| find(&["status", "state"])),
+            demo: find(&["after", "demo"]),
+        };
+        let taken = [columns.risk, columns.depends, columns.done, columns.demo];
+        columns.title = columns.title.or(Some(id + 1).filter(|at| *at < header.len() && !taken.contains(&Some(*at))));
+        columns
+    }
+
+    pub(super) fn read<'a, Id: FromStr>(mut self, line: &'a str) -> Option<(Head<'a, Id>, Row<'a>)> {
+        let cells = table::cells(line);
+        let parse = |column: usize| Head::<Id>::parse(cells.get(column)?);
+        // The first column may only number the rows.
+        let numbered = || cells.first()?.parse::<u32>().ok().and_then(|_| parse(1));
+        let mut head = parse(self.id).or_else(numbered)?;
+        // Headers in another language: the marks tell which column is which.
+        self.done = self.done.or_else(|| cells.iter().position(|cell| is_sign(cell)).filter(|at| *at < self.count));
+        if self.count == 6 && self.done == Some(4) && self.risk.or(self.depends).is_none() {
+            (self.risk, self.depends, self.demo) = (Some(2), Some(3), Some(5));
+        }
+
+        // Stray pipes add cells. Those before the mark belong to the title, and the rest to the last column.
+        let extra = cells.len().saturating_sub(self.count);
+        let shift = match (self.title, self.done) {
+            (Some(title), Some(done)) if title < done => {
+                (0..=extra).find(|shift| cells.get(done + shift).is_some_and(|cell| is_sign(cell))).unwrap_or(0)
+            }
+            _ => 0,
+        };
+        let cell = |column: Option<usize>| {
+            let column = column?;
+            let first = column + if Some(column) > self.title { shift } else { 0 };
+            let last = match column {
+                _ if column + 1 == self.count && Some(column) != self.done => column + extra,
+                _ if Some(column) == self.title => column + shift,
+                _ => first,
+            };
+            let offset = |part: &str| part.as_ptr().addr() - line.as_ptr().addr();
+            let (first, last) = (cells.get(first)?, cells.get(last)?);
+            line.get(offset(first)..offset(last) + last.len())
+        };
+        if let Some(title) = cell(self.title).filter(|_| head.title.is_empty()) {
+            let unbold = title.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+            head.take_tags(unbold.filter(|inner| !inner.contains("**")).unwrap_or(title), true);
+        }
+        let (risk, depends, done, demo) = (cell(self.risk), cell(self.depends), cell(self.done), cell(self.demo));
+        Some((head, Row { columns: self, risk, depends, done, demo }))
+    }
+}
+
+fn is_sign(cell: &str) -> bool {
+    let is_emoji = (cell.starts_with(TICKS) || cell.starts_with(BLANKS)) && cell.chars().count() <= 2;
+    is_emoji || ["[ ]", "[x]", "[X]", "✅ skipped"].contains(&cell)
+}
+
+/// What a Done cell says, if that is clear.
+pub(super) fn status_of(cell: &str) -> Option<Status> {
+    let cell = cell.trim_matches(['*', '`', '_']);
+    let word = first_word(cell);
+    match word.as_str() {
+        _ if cell.to_lowercase().contains("skipped") || cell.starts_with('⏭') => Some(Status::Skipped),
+        _ if cell.starts_with(TICKS) => Some(Status::Done),
+        _ if cell.starts_with(BLANKS) => Some(Status::Open),
+        "x" | "done" | "complete" | "completed" | "yes" | "true" | "shipped" | "finished" => Some(Status::Done),
+        "" | "no" | "not" | "false" | "open" | "todo" | "to" | "pending" | "planned" | "in" | "active" | "blocked"
+        | "incomplete" | "next" | "queued" | "deferred" | "ready" => Some(Status::Open),
+        _ => None,
+    }
+}
+
+/// The Done cell for a status, in the style of a cell that is there.
+pub(super) fn mark_for(status: Status, like: &str) -> String {
+    let word = first_word(like);
+    let (done, open) = match word.as_str() {
+        _ if like.starts_with('[') => ("[x]", "[ ]"),
+        _ if word.is_empty() || !like.starts_with(char::is_alphabetic) => ("✅", "⬜"),
+        _ => ("done", "pending"),
+    };
+    match status {
+        Status::Done => done.to_owned(),
+        // GSD 2 passes over a row only if it reads as done.
+        Status::Skipped => format!("{done} skipped"),
+        Status::Open | Status::Parked => open.to_owned(),
+    }
+}

@@ -1,0 +1,95 @@
+//! Finds what looks like an item and was not read as one, so that "not understood" is never "empty".
+
+use std::collections::BTreeSet;
+
+use super::head::Head;
+use super::{Item, Listed};
+use crate::Finding;
+use crate::format::markdown::{Doc, Fence, Kind, Line, after_marker};
+use crate::format::{error_at, is_filler, line_number, table};
+
+pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) -> Vec<Finding> {
+    let listed: BTreeSet<&Id> = items.iter().map(|item| &item.head.id).collect();
+    let mut problems: Vec<Finding> = doc.fences.iter().filter_map(|fence| swallowed(doc, fence, &listed)).collect();
+    let mut described = vec![false; doc.lines.len()];
+    items.iter().for_each(|item| described[item.span.range()].fill(true));
+    let remedy = format!("write each {} as `{}`", Id::NOUN, Id::EXAMPLE);
+    let mut outside = doc.all().lines().filter(|(index, _)| !described[*index]);
+
+    if !items.is_empty() {
+        let is_lost =
+            |(index, line): &(usize, &Line)| homes[*index] && line.indent() == 0 && is_near_miss(line, &listed);
+        let message = format!("this line looks like a {}, but was not understood as one", Id::NOUN);
+        problems.extend(outside.filter(is_lost).map(|(index, _)| error_at(index, "unread-item", &message, &remedy)));
+    } else if problems.is_empty() {
+        let is_content = |index: usize, line: &Line| {
+            matches!(line.kind, Kind::Text | Kind::Bullet | Kind::Code | Kind::Heading)
+                && !table::is_delimiter(line.text)
+                && table::header_at(doc, index).is_none()
+                && !is_filler(line.text)
+        };
+        let message = format!("no {} was understood in this file", Id::NOUN);
+        let is_list = |line: &Line| line.kind != Kind::Text || line.text.contains('|');
+        let certain = doc.all().lines().find(|(index, line)| {
+            homes[*index] && is_content(*index, line) && is_list(line) || is_near_miss(line, &listed)
+        });
+        match (certain, outside.find(|(index, line)| is_content(*index, line) && has_words(line))) {
+            (Some((index, _)), _) => problems.push(error_at(index, "no-items", message, remedy)),
+            (None, Some((index, _))) => problems.push(error_at(index, "no-items", message, remedy).into_warning()),
+            (None, None) => {}
+        }
+    }
+    problems
+}
+
+/// Headings and empty fields are a template, not content.
+fn has_words(line: &Line) -> bool {
+    line.kind != Kind::Heading && !line.text.trim_end().ends_with(":**")
+}
+
+/// A list item, row or bold line that starts with an id that is not listed, or with something very like an id.
+fn is_near_miss<Id: Listed>(line: &Line, listed: &BTreeSet<&Id>) -> bool {
+    let text = match line.kind {
+        Kind::Bullet => after_marker(line.text).unwrap_or_default(),
+        Kind::Text if line.text.starts_with(['|', '[', '*']) => line.text.trim_start_matches(['|', ' ']),
+        _ => return false,
+    };
+    if let Some(head) = Head::<Id>::parse(text) {
+        return !listed.contains(&head.id) && head.separated;
+    }
+    let Some(bold) =
+        text.get(3..).filter(|_| text.starts_with('[')).and_then(|rest| rest.trim_start().strip_prefix("**"))
+    else {
+        return false;
+    };
+    let initial = Id::SECTION.chars().next().unwrap_or_default();
+    let label = bold.split_once(':').map_or("", |(label, _)| label);
+    label.starts_with(initial) && label.contains(|c: char| c.is_ascii_digit()) && label.len() <= 12
+}
+
+/// A fence may hold an example. It has swallowed real items if it is broken, or if they would continue the list.
+fn swallowed<Id: Listed>(doc: &Doc, fence: &Fence, listed: &BTreeSet<&Id>) -> Option<Finding> {
+    let inner = doc.span(fence.lines.start + 1..fence.lines.end - usize::from(fence.closed));
+    let (index, id) = inner.lines().find_map(|(index, line)| {
+        let boxed = after_marker(line.text).and_then(Head::<Id>::parse).filter(|head| head.checkbox.is_some());
+        let other =
+            || Head::parse(line.text.strip_prefix(['|', '#'])?.trim_start_matches('#')).filter(|at| at.separated);
+        Some((index, boxed.or_else(other)?.id)).filter(|(_, id)| !listed.contains(id))
+    })?;
+    let opening = &doc.lines[fence.lines.start];
+    let is_irregular = |(_, line): (usize, &Line)| line.text.contains("```") && !opening.text.contains("````");
+    let is_broken = !fence.closed || inner.lines().any(is_irregular) || listed.is_empty();
+    let would_continue =
+        listed.last().is_some_and(|last| id.leading_number() <= last.leading_number().saturating_add(1));
+    if !is_broken && !would_continue {
+        return None;
+    }
+    let message = format!(
+        "the code fence that opens here swallows {id} on line {}, so it is not read as a {}",
+        line_number(index),
+        Id::NOUN
+    );
+    let remedy = "close the fence where the code ends, indented as its opening is";
+    let problem = error_at(fence.lines.start, "broken-fence", message, remedy);
+    Some(if is_broken { problem } else { problem.into_warning() })
+}

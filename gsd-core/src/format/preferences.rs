@@ -1,0 +1,264 @@
+//! `PREFERENCES.md`.
+
+use serde_yaml::{Mapping, Value};
+
+use super::frontmatter::{Located, Writer, locate, scalar, version_problem};
+use super::markdown::{Doc, Kind};
+use super::page::Page;
+use super::{Parsed, VERSION_KEY, error_at};
+use crate::model::{Isolation, Land, Preferences, Profile};
+use crate::{Finding, UnitKind};
+
+const KEYS: &str = "verification_commands verification_timeout token_profile context_budget budget_ceiling models \
+    custom_instructions unique_milestone_ids worktree_setup git mode";
+
+const GIT_KEYS: &str = "isolation main_branch commit_docs land";
+
+const STAGES: &str = "default discuss research planning execution completion validation";
+
+/// GSD 2's settings that mean nothing here.
+const FOREIGN_KEYS: &str = "version always_use_skills prefer_skills avoid_skills skill_rules skill_discovery \
+    skill_staleness_days auto_supervisor uat_dispatch budget_enforcement context_pause_threshold notifications cmux \
+    remote_questions post_unit_hooks pre_dispatch_hooks dynamic_routing disabled_model_providers uok phases \
+    auto_visualize auto_report parallel verification_auto_fix verification_max_retries per_unit_cost_cap_usd \
+    search_provider context_selection widget_mode reactive_execution gate_evaluation github service_tier \
+    forensics_dedup show_token_cost min_request_interval_ms stale_commit_threshold_minutes context_management \
+    experimental codebase slice_parallel safety_harness enhanced_verification enhanced_verification_pre \
+    enhanced_verification_post enhanced_verification_strict discuss_preparation discuss_web_research discuss_depth \
+    flat_rate_providers language context_window_override context_mode planning_depth compression_strategy \
+    modelOverrides workspace claude_code_mcp workflow_prefs_captured commit_policy branch_model thinking";
+
+const FOREIGN_GIT_KEYS: &str = "auto_push push_branches remote snapshots pre_merge_check commit_type merge_strategy \
+    manage_gitignore worktree_post_create auto_pr pr_target_branch collapse_cadence milestone_resquash \
+    absorb_snapshot_commits merge_to_main";
+
+const FOREIGN_STAGES: &str = "execution_simple subagent uat";
+
+pub(crate) fn write(verification_commands: &[String]) -> String {
+    let front = match verification_commands {
+        [] => Writer::new().plain("verification_commands", Some("[]")),
+        commands => Writer::new().list("verification_commands", commands),
+    };
+    let mut page = Page::headed(front, "Preferences");
+    page.paragraph(
+        "The settings are in the frontmatter above. `verification_commands` run after every task and slice.",
+    );
+    page.finish()
+}
+
+pub(crate) fn read(text: &str) -> Parsed<Preferences> {
+    let doc = Doc::parse(text);
+    let raw = |line: &super::markdown::Line| line.text.starts_with("<<<<<<< ");
+    let conflict = doc.lines.iter().position(raw).map(|line| {
+        let remedy = "keep the lines that are right, and delete the markers";
+        error_at(line, "conflict-markers", "the file holds the conflict markers of an unfinished merge", remedy)
+    });
+    let Some(found) = locate(text).filter(|_| conflict.is_none()) else {
+        return Parsed::new(Preferences::default(), conflict.or_else(|| misplaced(&doc)).into_iter().collect());
+    };
+    let keys = match found.strict() {
+        Ok(keys) => keys,
+        Err(problem) => return Parsed::new(Preferences::default(), vec![problem]),
+    };
+    let mut reader = Reader { found: &found, problems: version_problem(&keys, &found).into_iter().collect() };
+    let preferences = reader.preferences(&keys);
+    Parsed::new(preferences, reader.problems)
+}
+
+/// Settings that are not in frontmatter would be ignored without a word.
+fn misplaced(doc: &Doc) -> Option<Finding> {
+    let is_setting = |text: &str| text.split_once(':').is_some_and(|(key, _)| has(KEYS, key));
+    let opens =
+        doc.all().lines().find(|(_, line)| line.kind != Kind::Blank).filter(|(_, line)| line.text.trim() == "---");
+    let (index, line) =
+        doc.all().lines().find(|(_, line)| line.kind != Kind::Hidden && is_setting(line.text)).or(opens)?;
+    let remedy = "put the settings at the very top of the file, between two lines of `---`";
+    let problem =
+        error_at(index, "invalid-yaml", "these settings are not in frontmatter, so they cannot be read", remedy);
+    Some(if line.kind == Kind::Code { problem.into_warning() } else { problem })
+}
+
+fn has(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|known| known == word)
+}
+
+/// A setting: its full name, its value, and the index of its line.
+struct Setting<'v> {
+    key: String,
+    name: String,
+    value: &'v Value,
+    line: usize,
+}
+
+struct Reader<'a> {
+    found: &'a Located<'a>,
+    problems: Vec<Finding>,
+}
+
+impl Reader<'_> {
+    fn preferences(&mut self, keys: &Mapping) -> Preferences {
+        let mut read = Preferences::default();
+        let (mut team, mut unique) = (false, None);
+        for setting in self.settings(keys, None) {
+            let at = &setting;
+            match setting.key.as_str() {
+                "verification_commands" => set(&mut read.verification_commands, self.texts(at)),
+                "custom_instructions" => set(&mut read.custom_instructions, self.texts(at)),
+                "verification_timeout" => set(&mut read.verification_timeout, self.count(at)),
+                "context_budget" => set(&mut read.context_budget, self.count(at)),
+                "budget_ceiling" => read.budget_ceiling = self.dollars(at),
+                "worktree_setup" => read.worktree_setup = self.text(at),
+                "unique_milestone_ids" => unique = self.flag(at),
+                "mode" => set(&mut team, self.choice(at, &[("solo", false), ("team", true)], &[])),
+                "token_profile" => {
+                    let own =
+                        [("budget", Profile::Budget), ("balanced", Profile::Balanced), ("quality", Profile::Quality)];
+                    set(&mut read.token_profile, self.choice(at, &own, &[("burn-max", Profile::Quality)]));
+                }
+                "models" => self.models(at, &mut read),
+                "git" => self.git(at, &mut read),
+                key if key == VERSION_KEY || has(FOREIGN_KEYS, key) => {}
+                _ => self.unknown(at, KEYS),
+            }
+        }
+        read.unique_milestone_ids = unique.unwrap_or(team);
+        read
+    }
+
+    fn git(&mut self, parent: &Setting, read: &mut Preferences) {
+        let Some(keys) = self.expect(parent, "a map of settings", Value::as_mapping) else { return };
+        for setting in self.settings(keys, Some(parent)) {
+            let (at, git) = (&setting, &mut read.git);
+            match setting.key.as_str() {
+                "isolation" => {
+                    let own = [("branch", Isolation::Branch), ("none", Isolation::None)];
+                    set(
+                        &mut git.isolation,
+                        self.choice(at, &own, &[("worktree", Isolation::Branch), ("false", Isolation::None)]),
+                    );
+                }
+                "land" => set(&mut git.land, self.choice(at, &[("trunk", Land::Trunk), ("branch", Land::Branch)], &[])),
+                "main_branch" => git.main_branch = self.text(at),
+                "commit_docs" => set(&mut git.commit_docs, self.flag(at)),
+                key if has(FOREIGN_GIT_KEYS, key) => {}
+                _ => self.unknown(at, GIT_KEYS),
+            }
+        }
+    }
+
+    fn models(&mut self, parent: &Setting, read: &mut Preferences) {
+        if let Value::String(model) = parent.value {
+            read.models.insert("default".to_owned(), model.clone());
+            return;
+        }
+        let Some(keys) = self.expect(parent, "a map from stages to models", Value::as_mapping) else { return };
+        let known = UnitKind::ALL.iter().fold(STAGES.to_owned(), |known, kind| known + " " + kind.name());
+        for setting in self.settings(keys, Some(parent)) {
+            if has(&known, &setting.key) {
+                let model =
+                    self.expect(&setting, "the name of a model", |value| scalar(value.get("model").unwrap_or(value)));
+                read.models.extend(model.map(|model| (setting.key, model)));
+            } else if !has(FOREIGN_STAGES, &setting.key) {
+                self.unknown(&setting, &known);
+            }
+        }
+    }
+
+    /// The keys that have a value. GSD 2's template lists every key, most with none.
+    fn settings<'v>(&self, keys: &'v Mapping, parent: Option<&Setting>) -> Vec<Setting<'v>> {
+        let mut line = parent.map_or(0, |parent| parent.line);
+        let settings = keys.iter().map(|(key, value)| {
+            let key = scalar(key).unwrap_or_default();
+            line = self.found.line_of(&key, line);
+            let name = parent.map_or(key.clone(), |parent| format!("{}.{key}", parent.name));
+            Setting { key, name, value, line }
+        });
+        settings.filter(|setting| !setting.value.is_null() && setting.value.as_str() != Some("")).collect()
+    }
+
+    fn expect<'v, T>(
+        &mut self,
+        at: &Setting<'v>,
+        wanted: &str,
+        read: impl FnOnce(&'v Value) -> Option<T>,
+    ) -> Option<T> {
+        let value = read(at.value);
+        if value.is_none() {
+            let given = scalar(at.value).map(|text| format!(", not `{text}`")).unwrap_or_default();
+            let message = format!("`{}` must be {wanted}{given}", at.name);
+            self.problems.push(error_at(
+                at.line,
+                "invalid-preference",
+                message,
+                "correct the value, or remove the key",
+            ));
+        }
+        value
+    }
+
+    fn text(&mut self, at: &Setting) -> Option<String> {
+        self.expect(at, "a text", scalar)
+    }
+
+    fn texts(&mut self, at: &Setting) -> Option<Vec<String>> {
+        self.expect(at, "a list of texts (put quotes around one that holds `: `)", |value| match value {
+            Value::Sequence(items) => {
+                items.iter().filter(|item| !item.is_null()).map(|item| text_item(at, item)).collect()
+            }
+            _ => value.as_str().map(|text| vec![text.to_owned()]),
+        })
+    }
+
+    fn flag(&mut self, at: &Setting) -> Option<bool> {
+        let others = [("yes", true), ("on", true), ("no", false), ("off", false)];
+        self.choice(at, &[("true", true), ("false", false)], &others)
+    }
+
+    fn count<T: std::str::FromStr + Default + PartialEq>(&mut self, at: &Setting) -> Option<T> {
+        self.expect(at, "a whole number above 0", |value| {
+            scalar(value)?.parse().ok().filter(|count| *count != T::default())
+        })
+    }
+
+    fn dollars(&mut self, at: &Setting) -> Option<f64> {
+        let read = |value: &Value| scalar(value)?.trim_start_matches('$').parse::<f64>().ok();
+        self.expect(at, "an amount in US dollars", |value| {
+            read(value).filter(|amount| amount.is_finite() && *amount >= 0.0)
+        })
+    }
+
+    fn choice<T: Copy>(&mut self, at: &Setting, own: &[(&str, T)], others: &[(&str, T)]) -> Option<T> {
+        let names: Vec<String> = own.iter().map(|(name, _)| format!("`{name}`")).collect();
+        self.expect(at, &names.join(" or "), |value| {
+            let given = scalar(value)?;
+            own.iter()
+                .chain(others)
+                .find(|(name, _)| name.eq_ignore_ascii_case(given.trim()))
+                .map(|(_, choice)| *choice)
+        })
+    }
+
+    fn unknown(&mut self, at: &Setting, known: &str) {
+        let key: String = at.key.chars().take(64).collect();
+        let scored = known.split_whitespace().map(|name| (strsim::jaro_winkler(name, &key.to_lowercase()), name));
+        let nearest = scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(score, _)| *score > 0.8).map(|(_, name)| name);
+        let guess = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+        let remedy = nearest.map_or("remove it".to_owned(), |name| format!("rename it to `{name}`, or remove it"));
+        let message = format!("`{}` is not a setting{guess}", at.name);
+        self.problems.push(error_at(at.line, "unknown-preference", message, remedy).into_warning());
+    }
+}
+
+/// YAML reads `- Style: keep it short` as a map. That is safe to undo for an instruction, but not for a command.
+fn text_item(at: &Setting, item: &Value) -> Option<String> {
+    match item.as_mapping().filter(|map| map.len() == 1 && at.key == "custom_instructions") {
+        Some(map) => map.iter().find_map(|(key, value)| Some(format!("{}: {}", scalar(key)?, scalar(value)?))),
+        None => scalar(item),
+    }
+}
+
+fn set<T>(setting: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *setting = value;
+    }
+}
