@@ -7,6 +7,7 @@ use gsd_core::{Artifact, Finding};
 use super::outline::exports;
 use super::project::{Hop, Project, may_declare, visibility};
 use super::stubs::{Site, Stub, Weight};
+use crate::code::hollow::Value;
 use crate::code::{File, Role, Visibility, words};
 use crate::{Report, Sources, paths};
 
@@ -189,7 +190,7 @@ impl Required<'_> {
             let is_page = site
                 .item
                 .hollow
-                .is_some_and(|hollow| hollow.markup || hollow.returns > crate::code::hollow::Value::Data);
+                .is_some_and(|hollow| hollow.markup || hollow.returns > Value::Data);
             if !is_page && stub.allowed.is_none() {
                 let message = format!("the required export `{}` may be a stub: {what} {}", self.name, stub.does);
                 report.findings.push(site.finding(message).into_warning());

@@ -7,7 +7,7 @@ use regex::RegexBuilder;
 
 use super::project::{Hop, Project};
 use super::references::{Reference, names_it, references};
-use crate::code::{File, Import, Taken, words};
+use crate::code::{File, Import, Taken, Visibility, words};
 use crate::{Report, Sources, lang, paths};
 
 pub(crate) fn link(sources: &Sources, link: &Link) -> Report {
@@ -132,17 +132,22 @@ impl Wiring<'_> {
         if verdict == Verdict::Holds || self.from.is_certain() && !is_foreign {
             return verdict;
         }
-        // Without a full tree, only a name that is nowhere in the code is certainly not used.
-        let is_mentioned = |name: &str| words::has(self.from.code(), name);
-        let may_hold = match self.symbol {
-            Some(symbol) => is_mentioned(words::bare(symbol)),
-            None => {
-                self.from.syntax().is_none()
-                    || is_foreign
-                    || verdict > Verdict::Absent
-                    || is_mentioned(paths::stem(&self.to.path))
-            }
-        };
+        // Without a full tree, a use may be missed anywhere, but an import only where its keyword stands unread.
+        let (code, imports) = (self.from.code(), self.from.imports());
+        let stands_unread =
+            |word| words::find(code, word).any(|at| !imports.iter().any(|import| import.span.contains(&at)));
+        let needs_no_import = imports.iter().any(|import| import.span.is_empty());
+        let may_import = self.from.syntax().is_none()
+            || is_foreign
+            || needs_no_import
+            || verdict > Verdict::OtherNames(u32::MAX)
+            || ["import", "require"].into_iter().any(stands_unread)
+            || imports.iter().any(|import| !matches!(import.taken, Taken::Name(_)) && self.is_of_target(import));
+        let may_hold = may_import
+            && self.symbol.is_none_or(|symbol| {
+                let aliases = imports.iter().filter(|import| import.taken == Taken::Name(symbol.to_owned()));
+                aliases.map(|import| import.local.as_str()).chain([words::bare(symbol)]).any(stands_unread)
+            });
         if may_hold { Verdict::Unknown } else { verdict }
     }
 
@@ -217,8 +222,8 @@ impl Wiring<'_> {
     }
 
     fn by_reference(&self, reference: &Reference<'_>, symbol: Option<&str>) -> Verdict {
-        let imports = self.from.imports();
-        let whole = [&[reference.root], reference.rest.as_slice()].concat();
+        let imports = || self.from.imports().iter().filter(|import| !import.passes_by);
+let whole = [&[reference.root], reference.rest.as_slice()].concat();
         // A Go package goes by the name in its own clause, which need not be the end of its path.
         let is_package = self.to.module().packages.iter().any(|name| name == reference.root);
         let binds = |import: &&Import| {
@@ -226,7 +231,7 @@ impl Wiring<'_> {
                 || is_package && import.taken == Taken::Module && import.module.ends_with(&import.local)
         };
         let mut ways: Vec<(&Import, &[&str])> =
-            imports.iter().filter(binds).map(|import| (import, reference.rest.as_slice())).collect();
+            imports().filter(binds).map(|import| (import, reference.rest.as_slice())).collect();
         let is_own = self
             .from
             .module()
@@ -234,8 +239,7 @@ impl Wiring<'_> {
             .iter()
             .any(|item| item.name == reference.root && !matches!(item.kind, "module" | "impl"));
         if ways.is_empty() && !is_own {
-            ways.extend(
-                imports.iter().filter(|import| import.taken == Taken::All).map(|import| (import, whole.as_slice())),
+            ways.extend(imports().filter(|import| import.taken == Taken::All).map(|import| (import, whole.as_slice())),
             );
         }
         let verdict = |(import, rest): (&Import, &[&str])| {
@@ -262,10 +266,11 @@ impl Wiring<'_> {
         let rest = if import.taken == Taken::All { symbol.as_slice() } else { &[] };
         let arrives = self.arrives(&self.project.follow(self.from, import, rest), import, symbol);
         let is_of_target = self.is_of_target(import);
-        let needs_no_use = import.reexported
-            && !(import.taken == Taken::All
-                && self.from.module().imported > crate::code::Visibility::Private
-                && paths::stem(&self.from.path) != "__init__")
+        // If the file itself uses the name, passing it on does not supply it.
+        let is_unbound = import.passes_by && symbol.is_some_and(|symbol| used.iter().any(|reference| reference.root == symbol));
+        // In Python every star import passes names on, but outside a package's front file that is not its purpose.
+let is_for_own_use = import.taken == Taken::All && self.from.module().imported > Visibility::Private && paths::stem(&self.from.path) != "__init__";
+let needs_no_use = import.reexported && !is_unbound && !is_for_own_use
             || import.local.is_empty() && import.taken == Taken::Module
             || import.taken == Taken::Nothing && symbol.is_none();
         let takes_symbol = symbol.is_some_and(|symbol| import.taken == Taken::Name(symbol.to_owned()));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use gsd_core::{Export, Finding, Outline};
 
 use super::project::Project;
+use super::stubs::functions;
 use crate::Sources;
 use crate::code::{File, Item, Taken, Visibility, text};
 
@@ -69,7 +70,7 @@ fn own_exports(project: &Project<'_>, file: &Rc<File>) -> Vec<Export> {
     let passed_on = file.imports().iter().filter(|import| import.reexported && !import.local.is_empty());
     found.extend(passed_on.map(|import| declared_elsewhere(&import.local, import.line)));
     if !file.is_certain() && text::is_code(&file.path) {
-        let known: HashSet<&str> = super::stubs::functions(file).iter().map(|site| site.item.name.as_str()).collect();
+        let known: HashSet<&str> = functions(file).iter().map(|site| site.item.name.as_str()).collect();
         let guesses = text::guess_exports(file.code()).into_iter().filter(|guess| !known.contains(guess.name));
         found.extend(guesses.map(|guess| export(guess.name, guess.kind, guess.line, guess.text)));
     }

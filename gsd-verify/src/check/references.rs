@@ -1,7 +1,9 @@
 //! Where a file really uses a name: in code, unshadowed, and not merely to drop it.
 
+use std::collections::BTreeSet;
+
 use crate::code::hollow::Form;
-use crate::code::{File, Node, words};
+use crate::code::{File, Node, Taken, words};
 use crate::lang::Language;
 
 const MAX_CHAIN: usize = 12;
@@ -19,7 +21,7 @@ pub(super) struct Reference<'a> {
 pub(super) fn references<'a>(file: &'a File, is_wanted: impl Fn(&str, &[&str]) -> bool) -> Vec<Reference<'a>> {
     let Some((language, root)) = file.syntax() else { return Vec::new() };
     let code = file.code();
-    let mut found = std::collections::BTreeSet::new();
+    let mut found = BTreeSet::new();
     for node in root.descendants().filter(|node| is_variable(node.kind())) {
         let (name, range) = (node.text(), node.range());
         let (before, after) = (code.get(..range.start).unwrap_or_default(), code.get(range.end..).unwrap_or_default());
@@ -51,7 +53,7 @@ pub(super) fn names_it(file: &File, name: &str) -> bool {
             && !file
                 .imports()
                 .iter()
-                .any(|import| import.taken != crate::code::Taken::Module && import.span.contains(&offset))
+                .any(|import| import.taken != Taken::Module && import.span.contains(&offset))
     })
 }
 

@@ -60,7 +60,7 @@ fn scan_path(sources: &Sources, path: &str, named: bool) -> Report {
 fn scan_file(file: &File) -> Report {
     let mut report = Report { files: 1, ..Report::default() };
     let mut allowed_parts = Vec::new();
-    let sites = if paths::is_test(&file.path) { Vec::new() } else { functions(file) };
+    let sites = if file.is_test() { Vec::new() } else { functions(file) };
     for site in sites {
         let Some(stub) = site.judge(false).filter(|stub| stub.weight >= Weight::Suspect) else { continue };
         if let Some(reason) = stub.allowed {

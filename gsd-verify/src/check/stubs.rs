@@ -6,15 +6,16 @@ use gsd_core::Finding;
 
 use super::markers;
 use crate::code::hollow::{self, Confession, Hollow, Value};
-use crate::code::words::mentions;
+use crate::code::words::{is_one_of, mentions};
 use crate::code::{File, Item, Role};
 use crate::paths;
 
 const IDLE_NAMES: &str = "noop|no op|nop|do nothing";
-const CONSTANT_NAMES: &str = "always|never|ignore|discard|dummy|nothing|stub true|stub false|return true|return false";
+const CONSTANT_NAMES: &str =
+    "never|ignore|ignored|discard|dummy|nothing|yes|no|T|F|stubTrue|stubFalse|returnTrue|returnFalse";
 const DOUBLE_TYPES: &str =
     "noop|no op|nop|null|dummy|fake|mock|stub|empty|unimplemented|discard*|always|never|disabled";
-const PRINTING_NAMES: &str = "print*|log|logs|logger|logging|logf|show|display|dump|debug*|warn*|info*|error*|trace*|\
+const PRINTING_NAMES: &str = "print*|log|logs|logger|logging|logf|show|display|dump|debug*|warn*|info*|err|error*|trace*|\
                               report*|usage|help|main|greet*|hello|say|echo|banner|announce|output|console|verbose|\
                               write|writeln|deprecat*|notice|success|fatal|critical|exception|message|version";
 const FAILING_NAMES: &str = "throw*|raise*|fail*|panic*|abort|die|fatal|unreachable|unsupported|not implemented|\
@@ -133,11 +134,7 @@ impl<'a> Site<'a> {
             hollow.confession = hollow.confession.max(Confession::NotImplemented);
         }
         if hollow.confession < Confession::Unfinished {
-            let above = self.file.slice(markers::comments_above(self.file, self.item.span.start));
-            let for_subtypes = || inside.iter().chain([&above]).any(|comment| mentions(comment, FOR_SUBTYPES));
-            let is_explained = !required
-                && (self.is_explained(&hollow, &inside, above) || self.item.kind == "method" && for_subtypes());
-            if role >= Role::Overridable || is_explained {
+            if role >= Role::Overridable || !required && self.is_explained(&hollow, &inside) {
                 return None;
             }
         } else if role == Role::Fallback && !hollow.fails {
@@ -150,13 +147,19 @@ impl<'a> Site<'a> {
         let is_public = self.item.exposed && self.owners.iter().all(|owner| owner.exposed);
         let ignores_input = hollow.takes_arguments && !hollow.responds;
         let is_method = self.item.kind == "method";
+        let inherits = self.owners.last().is_some_and(|owner| owner.kind == "class" && owner.inherits);
         match hollow.confession {
-            _ if is_method && is_generated(self.file) => Weight::Slight,
+            _ if (is_method || hollow.is_empty()) && is_generated(self.file) => Weight::Slight,
             Confession::NotImplemented if role == Role::MayOverride => Weight::Admitted,
+            Confession::Unfinished if role == Role::MayOverride && !hollow.fails => Weight::Admitted,
             Confession::NotImplemented | Confession::Unfinished if is_public => Weight::Certain,
             Confession::NotImplemented | Confession::Unfinished => Weight::Admitted,
             Confession::None if !ignores_input && hollow.returns > Value::Empty => Weight::Constant,
             Confession::None if !is_public || role != Role::Plain => Weight::Slight,
+            // A subtype that refuses an operation, or a factory with no use for its arguments.
+            Confession::None if is_method && inherits && (hollow.fails || hollow.returns == Value::Named) => {
+                Weight::Slight
+            }
             Confession::None if hollow.takes_arguments => Weight::Certain,
             Confession::None if is_method => Weight::Slight,
             Confession::None => Weight::Suspect,
@@ -170,7 +173,8 @@ impl<'a> Site<'a> {
         let path = &self.file.path;
         if mentions(name, IDLE_NAMES)
             || mentions(owner, DOUBLE_TYPES)
-            || hollow.fails && hollow.confession != Confession::None && mentions(name, "not implemented|unimplemented")
+            || mentions(name, "not implemented|unimplemented")
+            || mentions(paths::stem(path), "noop|no op|null|dummy") && !hollow.fails
         {
             return true;
         }
@@ -192,9 +196,7 @@ impl<'a> Site<'a> {
             || has_result && is_probe()
             || has_result && !hollow.takes_arguments && self.is_factory(hollow)
             || hollow.logs == Value::Unit
-                && name.len() <= 16
-                && mentions(name, CONSTANT_NAMES)
-                && !mentions(name, "ignore|discard")
+                && (is_one_of(&name.replace('_', ""), CONSTANT_NAMES) || mentions(name, "always"))
     }
 
     /// `createUser() { return {} }` makes nothing, but an empty cart or a new store is rightly empty.
@@ -204,10 +206,17 @@ impl<'a> Site<'a> {
     }
 
     /// Whether its comments say that it is meant to be as it is.
-    fn is_explained(&self, hollow: &Hollow, inside: &[&str], above: &str) -> bool {
-        let is_brief = |comment: &&&str| comment.len() < 300;
-        hollow.confession == Confession::None
-            && inside.iter().chain([&above]).filter(is_brief).any(|comment| mentions(comment, DELIBERATE))
+    fn is_explained(&self, hollow: &Hollow, inside: &[&str]) -> bool {
+        let above = self.file.slice(markers::comments_above(self.file, self.item.span.start));
+        let mut comments = inside.iter().chain([&above]);
+        let is_overridable = self.owners.last().is_some_and(|owner| owner.kind == "class");
+        comments.any(|comment| {
+            // Documentation uses such words for other reasons too, so it speaks only for a body with nothing in it.
+            let is_remark = *comment != above && !comment.contains("\"\"\"");
+            let speaks = is_remark || hollow.is_empty() && comment.len() < 300;
+            is_overridable && mentions(comment, FOR_SUBTYPES)
+                || hollow.confession == Confession::None && speaks && mentions(comment, DELIBERATE)
+        })
     }
 
     fn comments_inside(&self) -> Vec<&'a str> {

@@ -9,6 +9,7 @@ use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use super::{Import, Module, Node, text};
 use crate::lang::{self, Language};
+use crate::paths;
 
 pub(crate) const MAX_BYTES: usize = 5 * 1024 * 1024;
 const MAX_NESTING: usize = 400;
@@ -95,6 +96,15 @@ impl File {
         self.syntax().is_some_and(|(_, root)| !root.has_error())
     }
 
+    /// Whether it is a test or a test's double. A module that is merely called `tests` has to hold some.
+    pub(crate) fn is_test(&self) -> bool {
+        let is_doubtful =
+            matches!(paths::name(&self.path), "test.py" | "tests.py") && !paths::is_test(paths::parent(&self.path));
+        paths::is_test(&self.path)
+            && (!is_doubtful
+                || self.syntax().is_some_and(|(language, root)| !language.tests(root, &self.path).is_empty()))
+    }
+
     /// The warning that goes with anything concluded from a file that is not certain.
     pub(crate) fn doubt(&self) -> Option<Finding> {
         let warning = |why: &str| {
@@ -173,8 +183,11 @@ fn syntax_of(path: &str, source: &str) -> Result<Option<(&'static dyn Language, 
         return Err(Unreadable::TooDeep);
     }
     let Some(language) = language else { return Ok(None) };
-    let tree = parse(&language.grammar(path), source).ok_or(Unreadable::TooTangled)?;
-    Ok(Some((language, tree)))
+    let grammar = language.grammar(path);
+    let tree = parse(&grammar, source).ok_or(Unreadable::TooTangled)?;
+    let is_whole = |tree: &Tree| !tree.root_node().has_error();
+    let repaired = if is_whole(&tree) { None } else { language.repair(path, source) };
+    Ok(Some((language, repaired.and_then(|repaired| parse(&grammar, &repaired)).filter(is_whole).unwrap_or(tree))))
 }
 
 /// Parses within a number of steps that grows with the size, so that the result does not depend on the clock.

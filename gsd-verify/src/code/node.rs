@@ -81,14 +81,20 @@ impl<'a> Node<'a> {
             .collect()
     }
 
-    /// The named children, without comments.
+    /// The named children, without comments. In place of a stretch that did not parse stand the parts of it that did.
     pub(crate) fn children(self) -> Vec<Self> {
         let mut cursor = self.raw.walk();
-        self.raw
-            .children(&mut cursor)
-            .filter(|raw| raw.is_named() && !raw.is_extra())
-            .map(|raw| self.wrap(raw))
-            .collect()
+        let mut children = Vec::new();
+        for raw in self.raw.named_children(&mut cursor) {
+            if raw.is_error() {
+                children.extend(
+                    raw.named_children(&mut raw.walk()).filter(|part| !part.is_extra()).map(|part| self.wrap(part)),
+                );
+            } else if !raw.is_extra() {
+                children.push(self.wrap(raw));
+            }
+        }
+        children
     }
 
     /// The children of a field, none if it is absent.

@@ -9,6 +9,7 @@ use crate::paths;
 
 const PLATFORMS: &str = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|\
                          wasip1|wasm|windows|zos";
+const STAND_IN_NAMES: &str = "stub|unsupported|other|others|noop|fallback|disabled";
 /// Methods of the standard library's interfaces.
 const WELL_KNOWN: &str = "Close|Flush|Sync|Read|Write|Seek|String|Error|Len|Less|Swap|Lock|Unlock|Reset|Is|Enabled|\
                           SetDeadline|SetReadDeadline|SetWriteDeadline|WriteHeader|UnmarshalJSON|MarshalJSON";
@@ -26,13 +27,12 @@ impl Language for Go {
 
     fn module(&self, root: Node<'_>, path: &str) -> Module {
         let mut module = Module::default();
-        let is_for_platform = paths::stem(path).split('_').skip(1).any(|part| words::is_one_of(part, PLATFORMS));
-        let role = if is_for_platform || build_constraint(root).is_some() { Role::Fallback } else { Role::Plain };
+
         let mut methods = Vec::new();
         for node in root.children() {
             match node.kind() {
                 "package_clause" => module.packages.extend(node.first().map(|name| name.text().to_owned())),
-                "function_declaration" => module.items.push(function(node, "function", role)),
+                "function_declaration" => module.items.push(function(node, "function")),
                 "method_declaration" => methods.push(node),
                 "type_declaration" => {
                     module.items.extend(node.children().into_iter().map(|spec| type_item(node, spec)))
@@ -48,8 +48,11 @@ impl Language for Go {
             }
         }
         for node in methods {
-            let owner = method(node, role, &module.items);
+            let owner = method(node, &module.items);
             Module::attach(&mut module.items, owner);
+        }
+        if is_fallback(path, build_constraint(root), &module.items) {
+            module.items.iter_mut().for_each(|item| item.role = item.role.max(Role::Fallback));
         }
         module
     }
@@ -122,6 +125,26 @@ fn build_constraint(root: Node<'_>) -> Option<&str> {
     header.into_iter().find(|line| line.starts_with("//go:build ") || line.starts_with("// +build "))
 }
 
+/// Whether the file stands in for another that other builds get.
+fn is_fallback(path: &str, constraint: Option<&str>, items: &[Item]) -> bool {
+    let is_platform = |name: &str| words::is_one_of(name, PLATFORMS);
+    if paths::stem(path).split('_').skip(1).any(is_platform) {
+        return true;
+    }
+    let Some(constraint) = constraint else { return false };
+    let mut excluded = constraint.split('!').skip(1).filter_map(|rest| words::names(rest).next());
+    if excluded.any(|tag| is_platform(tag) || matches!(tag, "unix" | "cgo")) {
+        return true;
+    }
+    // Code for a family of platforms is the real thing; a stand-in is mostly hollow, or says what it is.
+    let functions = items.iter().flat_map(|item| item.members.iter().chain([item])).filter(|item| item.is_function());
+    let (hollow, real): (Vec<_>, Vec<_>) = functions.partition(|function| function.hollow.is_some());
+    let is_for_family = words::names(constraint).filter(|tag| is_platform(tag)).count() > 3;
+    hollow.len() > real.len() && !is_for_family
+        || words::mentions(paths::stem(path), STAND_IN_NAMES)
+        || !is_for_family && words::mentions(constraint, "windows|plan9|js|wasm|wasip1|appengine|tinygo")
+}
+
 /// A lower-case name is still visible to the other files of its package.
 fn item(name: &str, kind: &'static str, node: Node<'_>) -> Item {
     Item::new(name, kind, node, if words::is_capitalised(name) { Visibility::Public } else { Visibility::Unlisted })
@@ -158,8 +181,8 @@ fn parameters(function: Node<'_>) -> Vec<&str> {
         .collect()
 }
 
-fn function(node: Node<'_>, kind: &'static str, role: Role) -> Item {
-    let mut function = Item { role, ..item(node.field_text("name"), kind, node) };
+fn function(node: Node<'_>, kind: &'static str) -> Item {
+    let mut function = item(node.field_text("name"), kind, node);
     if let Some(body) = node.field("body") {
         hollow::examine(&Go, &mut function, &parameters(node), body);
     }
@@ -167,10 +190,10 @@ fn function(node: Node<'_>, kind: &'static str, role: Role) -> Item {
 }
 
 /// The method, inside a stand-in for its type. Go does not say which methods implement an interface; these are signs.
-fn method(node: Node<'_>, role: Role, declared: &[Item]) -> Item {
+fn method(node: Node<'_>, declared: &[Item]) -> Item {
     let receiver = node.field("receiver").and_then(Node::first);
     let owner = words::names(receiver.map_or("", |receiver| receiver.field_text("type"))).next().unwrap_or_default();
-    let mut method = function(node, "method", role);
+    let mut method = function(node, "method");
     if method.hollow.is_some() {
         let interfaces = declared.iter().filter(|item| item.kind == "interface");
         let is_listed = interfaces.flat_map(|interface| &interface.members).any(|listed| listed.name == method.name);
@@ -184,7 +207,7 @@ fn method(node: Node<'_>, role: Role, declared: &[Item]) -> Item {
             || !words::is_capitalised(owner)
             || words::is_one_of(&method.name, WELL_KNOWN)
         {
-            method.role = role.max(Role::Implements);
+            method.role = Role::Implements;
         }
     }
     let mut stand_in = Item { exposed: true, members: vec![method], ..item(owner, "impl", node) };

@@ -20,8 +20,7 @@ impl Language for Java {
     }
 
     fn module(&self, root: Node<'_>, _path: &str) -> Module {
-        let marks_overrides = root.source().contains("@Override");
-        let items = root.children().into_iter().filter_map(|node| type_item(node, false, marks_overrides, 0)).collect();
+        let items = root.children().into_iter().filter_map(|node| type_item(node, false, 0)).collect();
         Module { items, packages: vec![package(root).to_owned()], ..Module::default() }
     }
 
@@ -92,7 +91,7 @@ fn members(body: Option<Node<'_>>) -> Vec<Node<'_>> {
     members
 }
 
-fn type_item(node: Node<'_>, in_interface: bool, marks_overrides: bool, depth: usize) -> Option<Item> {
+fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
     let kind = match node.kind() {
         "class_declaration" | "record_declaration" => "class",
         "interface_declaration" | "annotation_type_declaration" => "interface",
@@ -101,13 +100,13 @@ fn type_item(node: Node<'_>, in_interface: bool, marks_overrides: bool, depth: u
     };
     let is_public = in_interface || has_modifier(node, "public");
     let mut item = Item::new(node.field_text("name"), kind, node, Visibility::public_if(is_public));
-    item.exposed = !has_modifier(node, "private");
+    item.exposed |= depth == 0;
     let has_supertypes = node.field("superclass").is_some() || node.field("interfaces").is_some();
     let is_annotated = !annotations(node).is_empty();
     item.inherits = has_supertypes || is_annotated || node.has("extends_interfaces");
     let role = if kind != "class" || has_modifier(node, "abstract") || mentions(&item.name, "base|abstract") {
         Role::Overridable
-    } else if has_supertypes && !marks_overrides {
+    } else if has_supertypes && !node.text().contains("@Override") {
         Role::MayOverride
     } else {
         Role::Plain
@@ -126,9 +125,7 @@ fn type_item(node: Node<'_>, in_interface: bool, marks_overrides: bool, depth: u
                 item.members
                     .extend(part.fields("declarator").into_iter().map(|field| value(field.field_text("name"), part)));
             }
-            _ if depth < MAX_NESTING => {
-                item.members.extend(type_item(part, kind == "interface", marks_overrides, depth + 1))
-            }
+            _ if depth < MAX_NESTING => item.members.extend(type_item(part, kind == "interface", depth + 1)),
             _ => {}
         }
     }

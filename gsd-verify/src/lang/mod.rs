@@ -26,6 +26,11 @@ pub(crate) trait Language: Sync {
 
     fn grammar(&self, path: &str) -> tree_sitter::Language;
 
+    /// For source that did not parse: text of the same length and meaning that might.
+    fn repair(&self, _path: &str, _source: &str) -> Option<String> {
+        None
+    }
+
     fn module(&self, root: Node<'_>, path: &str) -> Module;
 
     fn imports(&self, root: Node<'_>, file: &File) -> Vec<Import>;

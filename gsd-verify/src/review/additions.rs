@@ -5,10 +5,10 @@ use std::ops::Range;
 use gsd_core::Finding;
 
 use super::{Pair, fingerprint, match_up};
+use crate::Report;
 use crate::check::markers::markers;
 use crate::check::stubs::{Site, Weight, functions, is_generated};
-use crate::code::{File, words};
-use crate::{Report, paths};
+use crate::code::{File, Role, words};
 
 /// A function, and the index of its change.
 type Function<'a> = (usize, Site<'a>);
@@ -51,12 +51,13 @@ fn review_stubs(pairs: &[Pair], report: &mut Report) -> Vec<(usize, Range<usize>
     matched.extend(match_up(&mut old, &mut new, |(_, site)| (site.item.name.clone(), site.item.hollow.is_some())));
     matched.extend(match_up(&mut old, &mut new, |(_, site)| without_name(site)));
 
-    let made = matched.into_iter().filter(|((_, old), _)| old.item.hollow.is_none()).map(|((_, old), new)| {
-        (new, old.role() == crate::code::Role::Exempt || old.item.header.end >= old.item.span.end)
-    });
+    let made = matched
+        .into_iter()
+        .filter(|((_, old), _)| old.item.hollow.is_none())
+        .map(|((_, old), new)| (new, old.role() == Role::Exempt || old.item.header.end >= old.item.span.end));
     let mut allowed_parts = Vec::new();
     for ((index, site), is_new) in new.into_iter().map(|new| (new, true)).chain(made) {
-        let Some(pair) = pairs.get(index).filter(|_| !paths::is_test(&site.file.path)) else { continue };
+        let Some(pair) = pairs.get(index).filter(|_| !site.file.is_test()) else { continue };
         let Some(stub) = site.judge(false).filter(|stub| stub.weight > Weight::Constant) else { continue };
         if let Some(reason) = stub.allowed {
             report.allowed.push(site.allowed(&reason));

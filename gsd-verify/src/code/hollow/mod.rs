@@ -60,6 +60,13 @@ pub(crate) struct Hollow {
     pub(crate) markup: bool,
 }
 
+impl Hollow {
+    /// It does nothing at all.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.returns == Value::Unit && self.logs == Value::Unit && !self.fails
+    }
+}
+
 /// Records on `item` what the body of its function does. The parameters do not include `self`.
 pub(crate) fn examine<'a>(language: &dyn Language, item: &mut Item, parameters: &[&'a str], body: Node<'a>) {
     if body.has_error() {

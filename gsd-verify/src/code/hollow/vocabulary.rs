@@ -96,9 +96,9 @@ pub(super) fn value_of_name(path: &str) -> Value {
     const EMPTY: &str = "undefined|None|NaN|nil|NotImplemented|Empty|CompletedTask|EMPTY_LIST|Zero|PhantomData|Null|\
                          StatusOK|OK|StatusNoContent|NO_CONTENT|StatusCreated|CREATED";
     let last = words::bare(path);
-    let is_own = path.starts_with("self.") || path.starts_with("this.");
+    let is_state = path.split_once('.').is_some_and(|(root, _)| is_one_of(root, "self|this|cls|settings|config|process|os|env|import"));
     let is_sentinel = last.strip_prefix("Err").or(last.strip_prefix("err")).is_some_and(words::is_capitalised);
-    if is_own {
+    if is_state {
         Value::Input
     } else if is_listed(last, EMPTY) || last == "FALSE" || last == "TRUE" {
         Value::Empty
@@ -150,7 +150,7 @@ pub(crate) fn confession(text: &str) -> Confession {
                               unfinished|work in progress|under construction";
     if text.len() > 400 {
         Confession::None
-    } else if mentions(text, UNFINISHED) {
+    } else if mentions(text, UNFINISHED) && !mentions(text, "subclass*|overrid*|abstract|derived") {
         Confession::Unfinished
     } else if mentions(text, NOT_IMPLEMENTED) && !says_unsupported(text) {
         Confession::NotImplemented

@@ -222,6 +222,13 @@ pub(super) fn function(mut item: Item, node: Node<'_>) -> Item {
     if let Some(body) = node.field("body") {
         item.header.end = body.range().start;
         hollow::examine(&JavaScript, &mut item, &parameters(node), body);
+        // `function cast(value): asserts value is T {}` speaks to the compiler alone.
+        if body.first().is_none()
+            && words::has(node.field_text("return_type"), "asserts")
+            && mentions(&item.name, "cast|type")
+        {
+            item.role = Role::Exempt;
+        }
     }
     item
 }

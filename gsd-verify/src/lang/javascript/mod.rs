@@ -4,6 +4,7 @@ mod body;
 mod commonjs;
 mod imports;
 mod items;
+mod repair;
 mod resolve;
 mod suites;
 
@@ -25,6 +26,10 @@ impl Language for JavaScript {
             "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
             _ => tree_sitter_javascript::LANGUAGE.into(),
         }
+    }
+
+    fn repair(&self, path: &str, source: &str) -> Option<String> {
+        repair::repair(path, source)
     }
 
     fn module(&self, root: Node<'_>, _path: &str) -> Module {

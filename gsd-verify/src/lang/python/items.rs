@@ -1,5 +1,7 @@
 //! What a Python module declares.
 
+use std::collections::HashSet;
+
 use super::Python;
 use crate::code::hollow::{self, Hollow};
 use crate::code::words::{self, mentions};
@@ -8,7 +10,7 @@ use crate::lang::{Language, MAX_NESTING};
 use crate::paths;
 
 /// Decorators under which a body is never meant to do the work.
-const EXEMPTING: &str = "abstract*|overload|singledispatch*|hookspec|fixture|group|callback|setter|deleter|dispatch";
+const EXEMPTING: &str = "abstract*|overload|singledispatch*|hookspec|group|callback|setter|deleter|dispatch";
 const BASE_NAMES: &str = "base|abstract|mixin|interface|protocol|abc|abcmeta";
 const HOOK_NAMES: &str = "on|before|after|pre|post|visit|hook|setup|teardown|set up|tear down";
 
@@ -76,17 +78,22 @@ fn collect(block: Node<'_>, class: Option<Node<'_>>, role: Role, depth: usize, i
         }
     }
     // A later definition replaces an earlier one, so a stub cannot hide behind the real function.
-    if role < Role::Fallback && items.iter().any(|item| item.hollow.is_some()) {
+    if depth == 0 && items.iter().any(|item| item.hollow.is_some()) {
         drop_replaced(items);
     }
 }
 
 fn drop_replaced(items: &mut Vec<Item>) {
-    let is_final =
-        |item: &Item| item.kind == "function" && item.role == Role::Plain && item.span.start == item.header.start;
-    let mut later = std::collections::HashSet::new();
+    let mut later = HashSet::new();
     items.reverse();
-    items.retain(|item| !is_final(item) || later.insert(item.name.clone()));
+    items.retain(|item| {
+        let is_replaced = item.kind == "function" && later.contains(&item.name);
+        if item.kind == "function" && item.role != Role::Exempt && (item.role == Role::Plain || item.hollow.is_none()) {
+            later.insert(item.name.clone());
+        }
+        // Decorators may have registered it under that name, as they do with routes.
+        !is_replaced || item.span.start < item.header.start
+    });
     items.reverse();
 }
 
@@ -142,11 +149,16 @@ fn function(statement: Node<'_>, node: Node<'_>, class: Option<Node<'_>>, role: 
     if let Some(body) = node.field("body") {
         hollow::examine(&Python, &mut function, &parameters, body);
     }
+    let is_abstract_by_custom = function.hollow.is_some_and(|hollow| hollow.fails);
     let own = if is_decorated(EXEMPTING) || name.starts_with("__") && name.ends_with("__") && name != "__call__" {
         Role::Exempt
     } else if class.is_none() || function.hollow.is_none() {
         Role::Plain
-    } else if class.is_some_and(has_base) || mentions(name, HOOK_NAMES) || parameters == ["args", "kwargs"] {
+    } else if class.is_some_and(has_base)
+        || mentions(name, HOOK_NAMES)
+        || parameters == ["args", "kwargs"]
+        || is_abstract_by_custom
+    {
         Role::MayOverride
     } else {
         Role::Plain
@@ -202,6 +214,6 @@ fn mark_bases(root: Node<'_>, items: &mut [Item]) {
         return;
     }
     let headers = items.iter().filter(|item| item.inherits).filter_map(|class| root.source().get(class.header.clone()));
-    let bases: std::collections::HashSet<&str> = headers.flat_map(|header| words::names(header).skip(2)).collect();
+    let bases: HashSet<&str> = headers.flat_map(|header| words::names(header).skip(2)).collect();
     items.iter_mut().filter(|item| bases.contains(item.name.as_str())).for_each(make_overridable);
 }

@@ -49,7 +49,7 @@ fn role_of(attribute: Node<'_>) -> Role {
     let text = attribute.text();
     match attribute_name(attribute) {
         "cfg" if words::has(text, "test") && !text.contains("not(") => Role::Exempt,
-        "cfg" if words::mentions(text, "not|target|unix|windows|miri") => Role::Fallback,
+        "cfg" if words::mentions(text, "not|target|windows|miri") => Role::Fallback,
         "allow" | "expect" if words::has(text, "unused_variables") => Role::MayOverride,
         "proc_macro_derive" | "proc_macro_attribute" | "deprecated" => Role::MayOverride,
         _ if marks_test(attribute) => Role::Exempt,
