@@ -105,9 +105,7 @@ impl Required<'_> {
             return;
         };
         let import = last.file.imports().iter().find(|import| import.local == *name);
-        let is_external = import.is_some_and(|import| {
-            !import.module.starts_with('.') && self.project.targets(&last.file, import).is_empty()
-        });
+        let is_external = import.is_some_and(|import| self.project.is_external(&last.file, import));
         let member = members.last().copied();
         let inherits = last.items().any(|item| item.inherits);
         match member {
@@ -187,10 +185,7 @@ impl Required<'_> {
         let is_here = Rc::as_ptr(self.file) == std::ptr::from_ref(site.file) && site.name() == self.name;
         let what = if is_here { "it".to_owned() } else { format!("`{}` in `{}`", site.name(), site.file.path) };
         if stub.weight == Weight::Constant {
-            let is_page = site
-                .item
-                .hollow
-                .is_some_and(|hollow| hollow.markup || hollow.returns > Value::Data);
+            let is_page = site.item.hollow.is_some_and(|hollow| hollow.markup || hollow.returns > Value::Data);
             if !is_page && stub.allowed.is_none() {
                 let message = format!("the required export `{}` may be a stub: {what} {}", self.name, stub.does);
                 report.findings.push(site.finding(message).into_warning());

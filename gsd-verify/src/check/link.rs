@@ -54,9 +54,8 @@ pub(crate) fn link(sources: &Sources, link: &Link) -> Report {
 fn check_pattern(from: &File, pattern: &str, to: &str, report: &mut Report) {
     let path = &from.path;
     match RegexBuilder::new(pattern).multi_line(true).build() {
-        Ok(regex) if regex.is_match(from.code()) => {}
         // `fetch('/api')` was more likely meant as text than as a group.
-        _ if from.code().contains(pattern) && regex::Regex::new(pattern).is_ok() => {}
+        Ok(regex) if regex.is_match(from.code()) || from.code().contains(pattern) => {}
         Ok(regex) => {
             let hint = if regex.is_match(&from.text) { " outside its comments" } else { "" };
             let message = format!("nothing in `{path}`{hint} matches `{pattern}`, the link to `{to}`");
@@ -223,7 +222,7 @@ impl Wiring<'_> {
 
     fn by_reference(&self, reference: &Reference<'_>, symbol: Option<&str>) -> Verdict {
         let imports = || self.from.imports().iter().filter(|import| !import.passes_by);
-let whole = [&[reference.root], reference.rest.as_slice()].concat();
+        let whole = [&[reference.root], reference.rest.as_slice()].concat();
         // A Go package goes by the name in its own clause, which need not be the end of its path.
         let is_package = self.to.module().packages.iter().any(|name| name == reference.root);
         let binds = |import: &&Import| {
@@ -239,11 +238,14 @@ let whole = [&[reference.root], reference.rest.as_slice()].concat();
             .iter()
             .any(|item| item.name == reference.root && !matches!(item.kind, "module" | "impl"));
         if ways.is_empty() && !is_own {
-            ways.extend(imports().filter(|import| import.taken == Taken::All).map(|import| (import, whole.as_slice())),
-            );
+            ways.extend(imports().filter(|import| import.taken == Taken::All).map(|import| (import, whole.as_slice())));
         }
         let verdict = |(import, rest): (&Import, &[&str])| {
-            let hops = self.project.follow(self.from, import, rest);
+            let mut hops = self.project.follow(self.from, import, rest);
+            if hops.is_empty() && !rest.is_empty() && import.taken == Taken::Name("default".to_owned()) {
+                // The default import of a CommonJS module is the module.
+                hops = self.project.follow(self.from, &Import { taken: Taken::Module, ..import.clone() }, rest);
+            }
             let is_any_use =
                 symbol.is_none() && hops.is_empty() && import.taken != Taken::All && self.is_of_target(import);
             if !is_any_use && !self.arrives(&hops, import, symbol) {
@@ -267,10 +269,13 @@ let whole = [&[reference.root], reference.rest.as_slice()].concat();
         let arrives = self.arrives(&self.project.follow(self.from, import, rest), import, symbol);
         let is_of_target = self.is_of_target(import);
         // If the file itself uses the name, passing it on does not supply it.
-        let is_unbound = import.passes_by && symbol.is_some_and(|symbol| used.iter().any(|reference| reference.root == symbol));
+        let is_unbound =
+            import.passes_by && symbol.is_some_and(|symbol| used.iter().any(|reference| reference.root == symbol));
         // In Python every star import passes names on, but outside a package's front file that is not its purpose.
-let is_for_own_use = import.taken == Taken::All && self.from.module().imported > Visibility::Private && paths::stem(&self.from.path) != "__init__";
-let needs_no_use = import.reexported && !is_unbound && !is_for_own_use
+        let is_for_own_use = import.taken == Taken::All
+            && self.from.module().imported > Visibility::Private
+            && paths::stem(&self.from.path) != "__init__";
+        let needs_no_use = import.reexported && !is_unbound && !is_for_own_use
             || import.local.is_empty() && import.taken == Taken::Module
             || import.taken == Taken::Nothing && symbol.is_none();
         let takes_symbol = symbol.is_some_and(|symbol| import.taken == Taken::Name(symbol.to_owned()));

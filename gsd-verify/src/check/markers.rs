@@ -37,16 +37,19 @@ pub(crate) fn markers(file: &File) -> Vec<Marker<'_>> {
     offsets.sort_unstable();
     let mut found = Vec::new();
     let (mut line, mut counted, mut taken_until) = (1_u32, 0, 0);
+    let mut around = 0..0;
     for offset in offsets {
         if offset < taken_until {
             continue;
         }
-        let around = file.line_around(offset);
+        if !around.contains(&offset) {
+            around = file.line_around(offset);
+        }
         let text = file.slice(offset..around.end);
         if is_marker(file.slice(around.start..offset), text) && file.is_comment_at(offset) {
             line += u32::try_from(file.slice(counted..offset).matches('\n').count()).unwrap_or(0);
             (counted, taken_until) = (offset, around.end);
-            found.push(Marker { offset, line, text: trim_comment(text), allowed: allowance(file, around) });
+            found.push(Marker { offset, line, text: trim_comment(text), allowed: allowance(file, around.clone()) });
         }
     }
     found

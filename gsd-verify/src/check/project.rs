@@ -55,6 +55,13 @@ impl<'a> Project<'a> {
         from.syntax().map(|(language, _)| self.resolve(from, &language.segments(&import.module))).unwrap_or_default()
     }
 
+    /// Whether an import leads out of the project, to a dependency.
+    pub(super) fn is_external(&self, from: &File, import: &Import) -> bool {
+        let segments = from.syntax().map(|(language, _)| language.segments(&import.module)).unwrap_or_default();
+        let mut starts = (1..=segments.len()).filter_map(|length| segments.get(..length));
+        !import.module.starts_with('.') && starts.all(|start| self.resolve(from, start).is_empty())
+    }
+
     pub(super) fn modules(&self, from: &File, import: &Import) -> Vec<Rc<File>> {
         self.targets(from, import).iter().filter_map(|path| self.file(path)).collect()
     }
@@ -126,7 +133,7 @@ impl<'a> Project<'a> {
         while let Some(file) = open.pop() {
             for star in file.imports().iter().filter(|import| import.taken == Taken::All && import.reexported) {
                 let modules = self.modules(&file, star);
-                if modules.is_empty() && !star.module.starts_with('.')
+                if modules.is_empty() && self.is_external(&file, star)
                     || modules.iter().any(|file| may_declare(file, name))
                 {
                     return true;

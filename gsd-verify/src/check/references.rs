@@ -50,10 +50,7 @@ pub(super) fn names_it(file: &File, name: &str) -> bool {
         let is_declared = parent.field("name") == Some(*node) && parent.field("body").is_some();
         node.kind().contains("identifier")
             && !is_declared
-            && !file
-                .imports()
-                .iter()
-                .any(|import| import.taken != Taken::Module && import.span.contains(&offset))
+            && !file.imports().iter().any(|import| import.taken != Taken::Module && import.span.contains(&offset))
     })
 }
 

@@ -6,21 +6,22 @@ use gsd_core::Finding;
 
 use super::markers;
 use crate::code::hollow::{self, Confession, Hollow, Value};
-use crate::code::words::{is_one_of, mentions};
+use crate::code::words::{is_one_of, mentions, spaced};
 use crate::code::{File, Item, Role};
 use crate::paths;
 
 const IDLE_NAMES: &str = "noop|no op|nop|do nothing";
 const CONSTANT_NAMES: &str =
-    "never|ignore|ignored|discard|dummy|nothing|yes|no|T|F|stubTrue|stubFalse|returnTrue|returnFalse";
+    "never|ignore|ignored|discard|dummy|nothing|yes|no|stubTrue|stubFalse|returnTrue|returnFalse";
 const DOUBLE_TYPES: &str =
     "noop|no op|nop|null|dummy|fake|mock|stub|empty|unimplemented|discard*|always|never|disabled";
-const PRINTING_NAMES: &str = "print*|log|logs|logger|logging|logf|show|display|dump|debug*|warn*|info*|err|error*|trace*|\
-                              report*|usage|help|main|greet*|hello|say|echo|banner|announce|output|console|verbose|\
-                              write|writeln|deprecat*|notice|success|fatal|critical|exception|message|version";
+const PRINTING_VERBS: &str = "print|println|printf|log|logf|logger|show|display|dump|debug|debugf|warn|warnf|warning|\
+                              info|infof|err|error|errorf|trace|report|usage|help|main|greet|hello|say|echo|banner|\
+                              announce|output|verbose|deprecate|deprecated|notice|success|fatal|critical|exception";
+const PRINTING_PLACES: &str = "log|logs|logger|logging|console|printer|reporter|output|debug|terminal";
 const FAILING_NAMES: &str = "throw*|raise*|fail*|panic*|abort|die|fatal|unreachable|unsupported|not implemented|\
                              unimplemented|reject|deny|forbid*|error|err|assert*|invalid|never|todo|missing";
-const FACTORY_NAMES: &str = "new|create|make|empty|default*|initial*|zero|blank|none";
+const FACTORY_NAMES: &str = "new|create|make|empty|default*|initial|zero|blank|none";
 const PROBE_NAMES: &str = "health*|ping|alive|liveness|livez|readiness|readyz|heartbeat";
 const DELIBERATE: &str = "noop|no op|nop|do nothing|does nothing|nothing to|intentional*|deliberate*|on purpose|\
                           no effect|by design|not needed|not used|no longer|compatibility";
@@ -161,7 +162,7 @@ impl<'a> Site<'a> {
                 Weight::Slight
             }
             Confession::None if hollow.takes_arguments => Weight::Certain,
-            Confession::None if is_method => Weight::Slight,
+            Confession::None if is_method || hollow.waives_arguments => Weight::Slight,
             Confession::None => Weight::Suspect,
         }
     }
@@ -185,13 +186,15 @@ impl<'a> Site<'a> {
             return mentions(name, FAILING_NAMES);
         }
         let prints_its_input = hollow.logs == Value::Input || hollow.logs > Value::Unit && !hollow.takes_arguments;
-        let is_printer = || {
-            mentions(name, PRINTING_NAMES)
-                || hollow.returns == Value::Unit
-                    && [owner, paths::stem(path)].iter().any(|name| mentions(name, PRINTING_NAMES) && *name != "main")
-        };
         let has_result = hollow.returns > Value::Unit;
-        let is_probe = || mentions(name, PROBE_NAMES) || name == "GET" && mentions(path, PROBE_NAMES);
+        let is_printer = || {
+            let is_in_printer = [owner, paths::stem(path)].iter().any(|place| mentions(place, PRINTING_PLACES));
+            is_named_for_printing(name, has_result) || !has_result && is_in_printer
+        };
+        let is_probe = || {
+            let is_handler = hollow.responds || !hollow.takes_arguments || spaced(name).starts_with(" health");
+            is_handler && mentions(name, PROBE_NAMES) || name == "GET" && mentions(path, PROBE_NAMES)
+        };
         prints_its_input && is_printer()
             || has_result && is_probe()
             || has_result && !hollow.takes_arguments && self.is_factory(hollow)
@@ -226,6 +229,22 @@ impl<'a> Site<'a> {
         let whole = path.into_iter().rfind(|node| node.range().end >= span.end).unwrap_or(root);
         whole.descendants().filter_map(|node| language.comment(node)).map(|node| node.text()).collect()
     }
+}
+
+/// `printTotal` and `debugLog` print; `logIn` and `getUserInfo` promise something else.
+fn is_named_for_printing(name: &str, has_result: bool) -> bool {
+    let words = spaced(name);
+    let first = words.split_whitespace().next().unwrap_or_default();
+    if mentions(name, "log in|log out") {
+        return false;
+    }
+    if has_result {
+        return is_one_of(first, "print|log|debug|warn|trace|main");
+    }
+    is_one_of(first, PRINTING_VERBS)
+        || mentions(name, "print|logger|warn|warning|on error|handle error")
+        || words.ends_with(" log")
+        || is_one_of(name, "write|writeln|writeLine|message|version")
 }
 
 /// Whether a comment in a hollow body says that the work is still to come. Documentation may speak of anything.

@@ -108,8 +108,8 @@ pub(crate) struct Import {
     /// What the file calls it; empty if it has no name there.
     pub(crate) local: String,
     pub(crate) reexported: bool,
-/// It is passed on without coming into the scope of the file.
-pub(crate) passes_by: bool,
+    /// It is passed on without coming into the scope of the file.
+    pub(crate) passes_by: bool,
     pub(crate) type_only: bool,
     pub(crate) line: u32,
     /// The whole statement; empty for what is in scope without one.
@@ -140,7 +140,16 @@ impl Import {
     /// A package whose names need no import.
     pub(crate) fn implicit(module: &str) -> Self {
         let (module, local) = (module.to_owned(), String::new());
-        Self { module, taken: Taken::All, local, reexported: false, passes_by: false, type_only: false, line: 0, span: 0..0 }
+        Self {
+            module,
+            taken: Taken::All,
+            local,
+            reexported: false,
+            passes_by: false,
+            type_only: false,
+            line: 0,
+            span: 0..0,
+        }
     }
 }
 

@@ -51,10 +51,10 @@ fn review_stubs(pairs: &[Pair], report: &mut Report) -> Vec<(usize, Range<usize>
     matched.extend(match_up(&mut old, &mut new, |(_, site)| (site.item.name.clone(), site.item.hollow.is_some())));
     matched.extend(match_up(&mut old, &mut new, |(_, site)| without_name(site)));
 
-    let made = matched
-        .into_iter()
-        .filter(|((_, old), _)| old.item.hollow.is_none())
-        .map(|((_, old), new)| (new, old.role() == Role::Exempt || old.item.header.end >= old.item.span.end));
+    let made = matched.into_iter().filter(|((_, old), (_, new))| was_sound(old, new)).map(|((_, old), new)| {
+        let had_body = old.item.header.end < old.item.span.end;
+        (new, !had_body || old.role() == Role::Exempt || old.item.hollow.is_some())
+    });
     let mut allowed_parts = Vec::new();
     for ((index, site), is_new) in new.into_iter().map(|new| (new, true)).chain(made) {
         let Some(pair) = pairs.get(index).filter(|_| !site.file.is_test()) else { continue };
@@ -70,6 +70,12 @@ fn review_stubs(pairs: &[Pair], report: &mut Report) -> Vec<(usize, Range<usize>
         report.findings.push(if blocks { pair.weigh(finding) } else { finding.into_warning() });
     }
     allowed_parts
+}
+
+/// Whether the function was no stub before, so that if it is one now, the change made it one.
+fn was_sound(old: &Site<'_>, new: &Site<'_>) -> bool {
+    old.item.hollow.is_none()
+        || old.judge(false).is_none_or(|stub| stub.weight == Weight::Constant) && without_name(old) != without_name(new)
 }
 
 /// What stays the same when a function is renamed.

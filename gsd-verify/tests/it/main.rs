@@ -1,6 +1,14 @@
 //! Tests of the public API.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[cfg(feature = "all-languages")]
+mod exports;
+#[cfg(feature = "all-languages")]
+mod fixture;
+#[cfg(feature = "all-languages")]
+mod links;
+#[cfg(feature = "all-languages")]
+mod review;
 #[cfg(all(unix, feature = "browser"))]
 mod run_browser;
 #[cfg(unix)]
@@ -10,3 +18,7 @@ mod run_http;
 mod run_propose;
 #[cfg(all(unix, feature = "http"))]
 mod run_site;
+#[cfg(feature = "all-languages")]
+mod sources;
+#[cfg(feature = "all-languages")]
+mod stubs;

@@ -12,6 +12,7 @@ mod vocabulary;
 pub(crate) use form::Form;
 pub(crate) use vocabulary::confession;
 
+use self::run::Run;
 use super::{Item, Node, words};
 use crate::lang::Language;
 
@@ -47,6 +48,8 @@ pub(crate) enum Confession {
 pub(crate) struct Hollow {
     /// It has parameters that are not marked as unused.
     pub(crate) takes_arguments: bool,
+    /// It has parameters, and says of them all that it has no use for them.
+    pub(crate) waives_arguments: bool,
     pub(crate) returns: Value,
     /// It hands its result to a parameter, as an HTTP response.
     pub(crate) responds: bool,
@@ -75,26 +78,26 @@ pub(crate) fn examine<'a>(language: &dyn Language, item: &mut Item, parameters: 
     // The runtime dictates the parameters of `main`.
     let takes_arguments =
         !item.name.eq_ignore_ascii_case("main") && parameters.iter().any(|name| !is_marked_unused(name));
-    let hollow = run::Run::new(language, &item.name, parameters).body(body);
-    match hollow {
-        Some(hollow) => item.hollow = Some(Hollow { takes_arguments, ..hollow }),
-        None => match last_step(language, body) {
-            Some((_, Form::Call { receiver, name, .. }, true))
-                if is_own(receiver) && !vocabulary::is_failing(None, name) =>
-            {
-                item.delegate = Some(name.to_owned());
-            }
-            Some((step, form, _)) => {
-                item.hollow = gives_up(body, step, &form).map(|hollow| Hollow { takes_arguments, ..hollow })
-            }
-            None => {}
-        },
+    let waives_arguments = !takes_arguments && !parameters.is_empty();
+    let mut hollow = Run::new(language, &item.name, parameters).body(body);
+    if hollow.is_none()
+        && let Some((step, form, alone)) = last_step(language, body)
+    {
+        hollow = gives_up(body, step, &form);
+        if let Form::Call { receiver, name, .. } = form
+            && alone
+            && hollow.is_none()
+            && is_own(receiver)
+        {
+            item.delegate = Some(name.to_owned());
+        }
     }
+    item.hollow = hollow.map(|hollow| Hollow { takes_arguments, waives_arguments, ..hollow });
 }
 
 /// Whether a test's body does nothing.
 pub(crate) fn is_idle(language: &dyn Language, body: Node<'_>) -> bool {
-    run::Run::new(language, "", &[]).body(body).is_some_and(|hollow| !hollow.fails)
+    Run::new(language, "", &[]).body(body).is_some_and(|hollow| !hollow.fails)
 }
 
 fn is_marked_unused(name: &str) -> bool {

@@ -92,8 +92,8 @@ impl<'a, 'r> Run<'a, 'r> {
                 }
             }
             Form::Yield(value) => {
-// Whoever resumes a generator may throw into it.
-self.touched = true;
+                // Whoever resumes a generator may throw into it.
+                self.touched = true;
                 let given = self.values(value.as_slice())?;
                 self.give(given).filter(|()| !self.conditional)?;
             }

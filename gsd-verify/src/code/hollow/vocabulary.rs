@@ -96,7 +96,9 @@ pub(super) fn value_of_name(path: &str) -> Value {
     const EMPTY: &str = "undefined|None|NaN|nil|NotImplemented|Empty|CompletedTask|EMPTY_LIST|Zero|PhantomData|Null|\
                          StatusOK|OK|StatusNoContent|NO_CONTENT|StatusCreated|CREATED";
     let last = words::bare(path);
-    let is_state = path.split_once('.').is_some_and(|(root, _)| is_one_of(root, "self|this|cls|settings|config|process|os|env|import"));
+    let is_state = path
+        .split_once('.')
+        .is_some_and(|(root, _)| is_one_of(root, "self|this|cls|settings|config|process|os|env|import"));
     let is_sentinel = last.strip_prefix("Err").or(last.strip_prefix("err")).is_some_and(words::is_capitalised);
     if is_state {
         Value::Input

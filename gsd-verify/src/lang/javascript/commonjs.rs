@@ -47,6 +47,34 @@ pub(super) fn statement(expression: Node<'_>, module: &mut Module) {
     }
 }
 
+/// Exports the properties of the variable that is also `module.exports`, whenever they were set.
+pub(super) fn export_properties(source: &str, module: &mut Module) {
+    let text = |item: &Item| source.get(item.span.clone()).unwrap_or_default();
+    let is_assigned = |item: &&Item| item.name == "default" && !text(item).starts_with("export ");
+    let assigned = module.items.iter().filter(is_assigned).find_map(|item| item.alias_of.as_deref());
+    let is_module = |item: &&Item| {
+        Some(item.name.as_str()) == assigned || item.kind == "value" && text(item).contains("= module.exports =")
+    };
+    let mut found = Vec::new();
+    for owner in module.items.iter().filter(|item| item.kind != "class").filter(is_module) {
+        for member in owner.members.iter().filter(|member| !text(member).contains(".prototype.")) {
+            let alias_of = Some(format!("{}.{}", owner.name, member.name));
+            let (name, line, span) = (member.name.clone(), member.line, member.span.clone());
+            found.push(Item {
+                name,
+                kind: "value",
+                line,
+                span,
+                visibility: Visibility::Public,
+                exposed: true,
+                alias_of,
+                ..Item::default()
+            });
+        }
+    }
+    module.items.append(&mut found);
+}
+
 /// `module.exports = given`.
 fn whole(assignment: Node<'_>, given: Node<'_>, module: &mut Module) {
     if given.kind() == "object" {
@@ -61,15 +89,7 @@ fn whole(assignment: Node<'_>, given: Node<'_>, module: &mut Module) {
             .extend([value(name, assignment, given, Visibility::Private), alias("default", name, assignment)]),
         None => module.items.push(value("default", assignment, given, Visibility::Public)),
     }
-    // The members of that value are exports too.
-    if given.kind() == "identifier" {
-        let declared = module.items.iter().find(|item| item.name == given.text() && item.kind == "value");
-        let members = declared.map(|object| object.members.iter()).into_iter().flatten();
-        let aliases: Vec<Item> = members
-            .map(|member| alias(&member.name, &format!("{}.{}", given.text(), member.name), assignment))
-            .collect();
-        module.items.extend(aliases);
-    } else if given.kind() == "call_expression" || given.kind() == "new_expression" {
+    if given.kind() == "call_expression" || given.kind() == "new_expression" {
         module.opaque.push(0..assignment.source().len());
     }
 }

@@ -48,7 +48,10 @@ fn declared(statement: Node<'_>) -> Vec<Import> {
         found.push(Import::new(statement, module, if statement.has("*") { Taken::All } else { Taken::Nothing }, ""));
     }
     let type_only = statement.has("type");
-    found.into_iter().map(|import| Import { reexported, passes_by: reexported, type_only: type_only || import.type_only, ..import }).collect()
+    found
+        .into_iter()
+        .map(|import| Import { reexported, passes_by: reexported, type_only: type_only || import.type_only, ..import })
+        .collect()
 }
 
 /// The module that a call of `require` or `import` names.
@@ -77,7 +80,9 @@ fn called(outer: &[Node<'_>], call: Node<'_>, module: &str) -> Vec<Import> {
     let member = outwards.next_if(|node| node.kind() == "member_expression").map(|node| node.field_text("property"));
     let taken = member.filter(|name| *name != "then").map_or(Taken::Module, |name| Taken::Name(name.to_owned()));
     let anonymous = || vec![Import::new(call, module, Taken::Module, "")];
-    let passed_on = |taken, name: &str| vec![Import { reexported: true, passes_by: true, ..Import::new(call, module, taken, name) }];
+    let passed_on = |taken, name: &str| {
+        vec![Import { reexported: true, passes_by: true, ..Import::new(call, module, taken, name) }]
+    };
     let Some(user) = outwards.next() else { return anonymous() };
     let is_exported =
         |assignment: Option<&Node<'_>>| assignment.is_some_and(|node| node.field_text("left") == "module.exports");

@@ -15,10 +15,14 @@ const WRAPPERS: &str =
 pub(super) fn module(root: Node<'_>) -> Module {
     let mut module = Module::default();
     collect(root, 0, &mut module);
+    if root.source().contains("module.exports") {
+        commonjs::export_properties(root.source(), &mut module);
+    }
     // What is exported under another name, or by a later statement, is as public as what is marked.
     for _ in 0..2 {
         let exposed = module.items.iter().filter(|item| item.exposed);
-        let targets: HashSet<String> = exposed.filter_map(|item| item.alias_of.clone()).collect();
+        let targets: HashSet<String> =
+            exposed.filter_map(|item| Some(item.alias_of.as_ref()?.split('.').next()?.to_owned())).collect();
         module.items.iter_mut().for_each(|item| item.exposed |= targets.contains(&item.name));
     }
     let headers =

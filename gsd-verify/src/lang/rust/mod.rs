@@ -92,6 +92,7 @@ impl Language for Rust {
         // Variables and modules do not share names, so `money::parse` is untouched by a variable `money`.
         let is_module = || inner.text().contains(&format!("{name}::"));
         match scope.kind() {
+            "let_declaration" | "parameter" => scope.field("pattern") == Some(inner) && binds(inner),
             "block" => earlier(scope, inner).any(|statement| match statement.kind() {
                 "let_declaration" => statement.field("pattern").is_some_and(binds) && !is_module(),
                 kind => kind.ends_with("_item") && field_names(statement, "name", name),
