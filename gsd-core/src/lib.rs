@@ -4,6 +4,7 @@
 
 pub mod action;
 pub mod limits;
+pub mod migrate;
 pub mod model;
 
 mod check;

@@ -9,7 +9,7 @@ use crate::{Artifact, Check, Finding, Link};
 
 /// What a Verification section or a `Verify:` line says.
 #[derive(Debug, Default)]
-pub(super) struct Verification {
+pub(crate) struct Verification {
     pub checks: Vec<Check>,
     /// All that is not surely a command.
     pub prose: Vec<String>,
@@ -18,7 +18,7 @@ pub(super) struct Verification {
 
 impl Verification {
     /// In gsd's own files every code span and fence is a check, and any other text is pointed out.
-    pub(super) fn read(span: Span, own: bool) -> Self {
+    pub(crate) fn read(span: Span, own: bool) -> Self {
         let mut read = Self::default();
         let mut fences = span.fences().iter().peekable();
         let mut next = span.start;

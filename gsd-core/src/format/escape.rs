@@ -156,7 +156,7 @@ pub(super) fn title(text: &str) -> String {
 }
 
 /// Text for a cell of a table.
-pub(super) fn cell(text: &str) -> String {
+pub(crate) fn cell(text: &str) -> String {
     let escaped = if is_filler(text) { disguised(&inline(text)) } else { inline(text) };
     escaped.replace('|', "\\|")
 }

@@ -80,7 +80,7 @@ pub(super) fn only(text: &str) -> Option<String> {
 }
 
 /// A value as a code span.
-pub(super) fn write(value: &str) -> String {
+pub(crate) fn write(value: &str) -> String {
     let is_plain = !value.is_empty() && value.trim() == value && !value.contains(is_unprintable);
     // A line that starts with three backticks looks like a fence to too many readers.
     if is_plain && !value.contains("``") {
@@ -105,7 +105,7 @@ pub(super) fn write_all(values: &[String]) -> String {
 }
 
 /// Whether text can only be the relative path of a file.
-pub(super) fn is_path(text: &str) -> bool {
+pub(crate) fn is_path(text: &str) -> bool {
     let name = text.rsplit('/').next().unwrap_or(text);
     let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
         let plain = extension.chars().all(|c| c.is_ascii_alphanumeric()) && extension.contains(char::is_alphabetic);
@@ -120,7 +120,7 @@ pub(super) fn is_path(text: &str) -> bool {
 }
 
 /// The paths that another tool's list names, in code spans or else between commas.
-pub(super) fn paths(text: &str) -> Vec<String> {
+pub(crate) fn paths(text: &str) -> Vec<String> {
     let is_name = |word: &&str| !word.is_empty() && !word.contains(char::is_whitespace) && !super::is_filler(word);
     let listed = text.split_once(" — ").map_or(text, |(listed, _)| listed);
     let first_word = |part: &'_ str| -> Option<String> {

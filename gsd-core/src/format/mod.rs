@@ -16,15 +16,15 @@ pub(crate) mod uat;
 pub(crate) mod validation;
 
 mod boundary;
-mod checks;
-mod escape;
+pub(crate) mod checks;
+pub(crate) mod escape;
 mod evidence;
 mod gates;
-mod literal;
+pub(crate) mod literal;
 mod page;
 mod shell;
 mod splice;
-mod table;
+pub(crate) mod table;
 
 use std::sync::Arc;
 
@@ -92,7 +92,7 @@ fn first_word(text: &str) -> String {
 }
 
 /// Whether text only says that there is nothing to say, as `(none)` or `None specified.`
-fn is_filler(text: &str) -> bool {
+pub(crate) fn is_filler(text: &str) -> bool {
     const FILLERS: &[&str] = &[
         "",
         "none",

@@ -4,7 +4,7 @@ use super::escape;
 use super::markdown::{Doc, Kind};
 
 /// The cells of a row, trimmed. Each is a slice of the line.
-pub(super) fn cells(line: &str) -> Vec<&str> {
+pub(crate) fn cells(line: &str) -> Vec<&str> {
     let text = line.trim();
     let text = text.strip_prefix('|').unwrap_or(text);
     let mut cells = Vec::new();
@@ -26,22 +26,22 @@ fn trim(cell: &str) -> &str {
 }
 
 /// The text of a cell.
-pub(super) fn read(cell: &str) -> String {
+pub(crate) fn read(cell: &str) -> String {
     escape::read(&cell.replace("\\|", "|"))
 }
 
 /// A row of cells that are already escaped.
-pub(super) fn row(cells: &[String]) -> String {
+pub(crate) fn row(cells: &[String]) -> String {
     format!("| {} |\n", cells.join(" | "))
 }
 
 /// Whether a line is the `|---|---|` under a header.
-pub(super) fn is_delimiter(line: &str) -> bool {
+pub(crate) fn is_delimiter(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
 }
 
 /// The names of the columns in lower case, if this line is a table's header.
-pub(super) fn header_at(doc: &Doc, index: usize) -> Option<Vec<String>> {
+pub(crate) fn header_at(doc: &Doc, index: usize) -> Option<Vec<String>> {
     let [line, next] = doc.lines.get(index..index + 2)? else { return None };
     let name = |cell: &&str| cell.trim_matches(['*', '_', '`', '?']).to_lowercase();
     (line.kind == Kind::Text && is_delimiter(next.text) && line.text.contains('|'))
@@ -49,6 +49,6 @@ pub(super) fn header_at(doc: &Doc, index: usize) -> Option<Vec<String>> {
 }
 
 /// The first column whose name starts with one of these, trying each in turn.
-pub(super) fn column(header: &[String], names: &[&str]) -> Option<usize> {
+pub(crate) fn column(header: &[String], names: &[&str]) -> Option<usize> {
     names.iter().find_map(|name| header.iter().position(|column| column.starts_with(name)))
 }

@@ -1,0 +1,76 @@
+//! Carries over what depends on what, as far as it can be put in an order.
+
+use std::collections::BTreeMap;
+
+use super::history::Release;
+use super::number::{leading_phase, plan_number};
+use super::work::Job;
+use crate::model::Task;
+use crate::{SliceId, TaskId, graph};
+
+/// What each phase of a release depends on within it, and whether a cycle had to be broken.
+/// A phase that says nothing follows the one before it.
+pub(super) fn of_phases(release: &Release) -> (Vec<(SliceId, Vec<SliceId>)>, bool) {
+    /// Enough for any real roadmap, and it keeps `Phases 1-9999` on every phase from taking quadratic space.
+    const MAX_DEPENDENCIES: usize = 64;
+    let phases = &release.phases;
+    let depends_of = |id: &SliceId, ranges: &Option<Vec<(SliceId, SliceId)>>| match ranges {
+        None => Vec::from_iter(phases.range(..id).next_back().map(|(previous, _)| previous.clone())),
+        Some(ranges) => {
+            let named = ranges
+                .iter()
+                .filter(|(first, last)| first <= last)
+                .flat_map(|(first, last)| phases.range(first..=last));
+            super::text::distinct(
+                named.map(|(other, _)| other.clone()).filter(|other| other != id).take(MAX_DEPENDENCIES),
+            )
+        }
+    };
+    let mut nodes: Vec<_> =
+        phases.iter().map(|(id, phase)| (id.clone(), depends_of(id, &phase.entry.depends))).collect();
+    let is_tangled = !graph::faults(&nodes).is_empty();
+    if is_tangled {
+        nodes.iter_mut().for_each(|(id, depends)| depends.retain(|other| other < id));
+    }
+    (nodes, is_tangled)
+}
+
+/// The task that an item of `depends_on` names: `03-01`, `03-01-PLAN.md` or `1`. `None` if it is in another phase.
+pub(super) fn dependency(item: &str, phase: Option<&SliceId>, jobs: &[Job]) -> Option<TaskId> {
+    let number = match plan_number(item) {
+        Some(number) => leading_phase(item).filter(|(named, _)| Some(named) == phase).map(|_| number)?,
+        None => item.to_lowercase().trim_start_matches("plan").trim_start_matches([' ', '-']).parse().ok()?,
+    };
+    jobs.iter().find(|job| job.number == Some(number)).map(|job| job.id.clone())
+}
+
+/// Drops the waves if they contradict the dependencies, and those too if they form a cycle. Returns whether it did.
+pub(super) fn untangle(tasks: &mut [(TaskId, Task)]) -> bool {
+    let has_cycle = |tasks: &[(TaskId, Task)]| !graph::faults(&precedence(tasks)).is_empty();
+    if !has_cycle(tasks) {
+        return false;
+    }
+    tasks.iter_mut().for_each(|(_, task)| task.wave = None);
+    if has_cycle(tasks) {
+        tasks.iter_mut().for_each(|(_, task)| task.depends = None);
+    }
+    true
+}
+
+/// What must come before each task. The end of each wave is a node too, which keeps the edges few.
+fn precedence(tasks: &[(TaskId, Task)]) -> Vec<(String, Vec<String>)> {
+    let mut waves: BTreeMap<u32, Vec<String>> = BTreeMap::new();
+    for (id, task) in tasks {
+        task.wave.into_iter().for_each(|wave| waves.entry(wave).or_default().push(id.to_string()));
+    }
+    let mut previous = None;
+    let mut nodes = Vec::new();
+    for (id, task) in tasks {
+        let before = Vec::from_iter(previous.replace(id.clone()));
+        let named = task.depends.as_ref().unwrap_or(&before).iter().map(TaskId::to_string);
+        let earlier_wave = task.wave.and_then(|wave| waves.range(..wave).next_back()).map(|(wave, _)| wave.to_string());
+        nodes.push((id.to_string(), named.chain(earlier_wave).collect()));
+    }
+    nodes.extend(waves.into_iter().map(|(wave, members)| (wave.to_string(), members)));
+    nodes
+}
