@@ -19,13 +19,15 @@ pub(super) fn add(text: &str, discussion: &mut Discussion) {
         let span = doc.under(heading).until_heading();
         for bullet in span.bullets() {
             moved[bullet.span.range()].fill(true);
-            let point = Span::point(&bullet);
+            let is_topic = own.is_none() || heading.text.contains([':', '：']);
+            let point =
+                if is_topic { format!("{}: {}", heading.text, Span::point(&bullet)) } else { Span::point(&bullet) };
             match list {
                 List::Deferred => discussion.deferred.push(point),
                 List::Discretion => discussion.discretion.push(point),
                 List::Decisions => discussion.decisions.push(LockedDecision {
                     id: format!("C{:02}", discussion.decisions.len() + 1),
-                    decision: if own.is_some() { point } else { format!("{}: {point}", heading.text) },
+                    decision: point,
                     ..LockedDecision::default()
                 }),
             }

@@ -13,8 +13,8 @@ use crate::model::Task;
 use crate::{Check, Finding};
 
 /// Frontmatter that has a place in a task, or that only says where the plan was.
-const MAPPED_KEYS: [&str; 9] =
-    ["phase", "plan", "type", "title", "wave", "depends_on", "files_modified", "autonomous", "must_haves"];
+const MAPPED_KEYS: [&str; 8] =
+    ["phase", "plan", "type", "wave", "depends_on", "files_modified", "autonomous", "must_haves"];
 
 pub(super) struct Plan {
     pub(super) task: Task,

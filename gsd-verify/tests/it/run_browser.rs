@@ -36,3 +36,15 @@ fn an_unmet_expectation_shows_the_page_and_its_exception() {
         assert!(message.contains(part), "{message}");
     }
 }
+
+/// Only Linux has a second loopback address to stand in for another machine.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_redirect_reaches_no_other_address() {
+    let neighbour = std::net::TcpListener::bind("127.0.0.2:0").unwrap();
+    neighbour.set_nonblocking(true).unwrap();
+    let steps = json!([{"open": format!("/go?http://{}/", neighbour.local_addr().unwrap())}]);
+    let Some(evidence) = flow(&steps) else { return };
+    assert!(evidence.findings[0].message.contains("did not open"), "{evidence:?}");
+    assert!(neighbour.accept().is_err());
+}
