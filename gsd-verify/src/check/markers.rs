@@ -7,6 +7,7 @@ use gsd_core::Finding;
 use crate::code::{File, words};
 
 const ALLOW: &str = "gsd:allow";
+const MAX_LINES_ABOVE: usize = 200;
 const MAX_QUOTE: usize = 100;
 
 /// A comment that marks unfinished work.
@@ -90,7 +91,8 @@ pub(crate) fn allowance(file: &File, range: Range<usize>) -> Option<String> {
 pub(crate) fn comments_above(file: &File, start: usize) -> Range<usize> {
     let end = file.line_around(start).start;
     let mut top = end;
-    while let Some(line) = top.checked_sub(1).map(|newline| file.line_around(newline)) {
+    for _ in 0..MAX_LINES_ABOVE {
+        let Some(line) = top.checked_sub(1).map(|newline| file.line_around(newline)) else { break };
         let text = file.slice(line.clone());
         let first = line.end - text.trim_start().len();
         if !file.is_comment_at(first) || text.trim().is_empty() && !file.is_comment_at(line.end + 1) {

@@ -8,6 +8,7 @@ mod project;
 mod references;
 mod scan;
 pub(crate) mod stubs;
+mod wiring;
 
 pub(crate) use artifact::artifact;
 pub(crate) use link::link;

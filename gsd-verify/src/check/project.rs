@@ -27,8 +27,7 @@ pub(super) struct Hop {
 impl Hop {
     /// The declarations of that name: several for overloads, or for a type and a value.
     pub(super) fn items(&self) -> impl Iterator<Item = &Item> {
-        let is_named = |item: &&Item| self.names.first() == Some(&item.name) && item.alias_of.is_none();
-        self.file.module().items.iter().filter(is_named)
+        self.file.items_named(self.names.first().map_or("", String::as_str)).filter(|item| item.alias_of.is_none())
     }
 }
 
@@ -102,9 +101,7 @@ impl<'a> Project<'a> {
         if depth > MAX_HOPS || !seen.insert((file.path.clone(), here.names.clone())) {
             return Vec::new();
         }
-        let module = file.module();
-        let aliases = module.items.iter().filter(|item| item.name == *name);
-        let alias = aliases.filter_map(|item| item.alias_of.as_deref()).find(|target| target != name);
+        let alias = file.items_named(name).filter_map(|item| item.alias_of.as_deref()).find(|target| target != name);
         let further = if let Some(target) = alias {
             let names: Vec<&str> = target.split('.').chain(rest.iter().copied()).collect();
             self.find(file, &names, seen, depth + 1)
@@ -124,6 +121,8 @@ impl<'a> Project<'a> {
                 None => return Vec::new(),
             }
         };
+        // Only dead ends stay closed: a way through a private import must not bar a later, public one.
+        seen.remove(&(file.path.clone(), here.names.clone()));
         [here].into_iter().chain(further).collect()
     }
 
@@ -147,7 +146,7 @@ impl<'a> Project<'a> {
 
 /// How far other files can see the name of a hop, if its file has it other than through a star.
 pub(super) fn visibility(file: &File, name: &str) -> Option<Visibility> {
-    let items = file.module().items.iter().filter(|item| item.name == name && item.kind != "impl");
+    let items = file.items_named(name).filter(|item| item.kind != "impl");
     let imports = file.imports().iter().filter(|import| import.local == name);
     let passed_on = imports.map(|import| if import.reexported { Visibility::Public } else { file.module().imported });
     items.map(|item| item.visibility).chain(passed_on).max()

@@ -6,7 +6,7 @@ use gsd_core::Finding;
 
 use super::markers;
 use crate::code::hollow::{self, Confession, Hollow, Value};
-use crate::code::words::{is_one_of, mentions, spaced};
+use crate::code::words::{self, is_one_of, mentions, spaced};
 use crate::code::{File, Item, Role};
 use crate::paths;
 
@@ -25,8 +25,8 @@ const FACTORY_NAMES: &str = "new|create|make|empty|default*|initial|zero|blank|n
 const PROBE_NAMES: &str = "health*|ping|alive|liveness|livez|readiness|readyz|heartbeat";
 const DELIBERATE: &str = "noop|no op|nop|do nothing|does nothing|nothing to|intentional*|deliberate*|on purpose|\
                           no effect|by design|not needed|not used|no longer|compatibility";
-const FOR_SUBTYPES: &str = "overrid*|subclass*|sub class*|derived|default implementation|by default|hook|implementors|\
-                            implementations|abstract";
+const FOR_SUBTYPES: &str =
+    "overrid*|subclass*|sub class*|derived class*|default implementation|hook|implementors|abstract method";
 
 /// How sure it is that a hollow function is unfinished, least first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,7 +108,8 @@ impl<'a> Site<'a> {
 
     pub(crate) fn finding(&self, message: String) -> Finding {
         let remedy = format!(
-            "Implement `{}`. Only if it is meant to stay like this, say why in a `gsd:allow <reason>` comment above it.",
+            "Implement `{}`. Only if it is meant to stay like this, say why in a `gsd:allow <reason>` comment \
+             above it.",
             self.name()
         );
         Finding::error("stub", &self.file.path, message).at(self.item.line).with_remedy(remedy)
@@ -212,7 +213,8 @@ impl<'a> Site<'a> {
     fn is_explained(&self, hollow: &Hollow, inside: &[&str]) -> bool {
         let above = self.file.slice(markers::comments_above(self.file, self.item.span.start));
         let mut comments = inside.iter().chain([&above]);
-        let is_overridable = self.owners.last().is_some_and(|owner| owner.kind == "class");
+        let is_static = words::has(self.file.slice(self.item.header.clone()), "static");
+        let is_overridable = !is_static && self.owners.last().is_some_and(|owner| owner.kind == "class");
         comments.any(|comment| {
             // Documentation uses such words for other reasons too, so it speaks only for a body with nothing in it.
             let is_remark = *comment != above && !comment.contains("\"\"\"");

@@ -1,13 +1,14 @@
 //! Turning bytes into a parsed file.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 
 use gsd_core::Finding;
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use super::{Import, Module, Node, text};
+use super::{Import, Item, Module, Node, text};
 use crate::lang::{self, Language};
 use crate::paths;
 
@@ -67,6 +68,8 @@ pub(crate) struct File {
     pub(crate) skipped: Option<Unreadable>,
     syntax: Option<(&'static dyn Language, Tree)>,
     module: OnceCell<Module>,
+    /// The positions of the module's items.
+    by_name: OnceCell<HashMap<String, Vec<usize>>>,
     imports: OnceCell<Vec<Import>>,
     code: OnceCell<String>,
 }
@@ -83,8 +86,8 @@ impl File {
             Ok(syntax) => (syntax, None),
             Err(why) => (None, Some(why)),
         };
-        let (module, imports, code) = Default::default();
-        Self { path: path.to_owned(), text, skipped, syntax, module, imports, code }
+        let (module, by_name, imports, code) = Default::default();
+        Self { path: path.to_owned(), text, skipped, syntax, module, by_name, imports, code }
     }
 
     pub(crate) fn syntax(&self) -> Option<(&'static dyn Language, Node<'_>)> {
@@ -127,6 +130,18 @@ impl File {
     pub(crate) fn module(&self) -> &Module {
         self.module
             .get_or_init(|| self.syntax().map(|(language, root)| language.module(root, &self.path)).unwrap_or_default())
+    }
+
+    pub(crate) fn items_named(&self, name: &str) -> impl Iterator<Item = &Item> + use<'_> {
+        let items = &self.module().items;
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+            for (position, item) in items.iter().enumerate() {
+                by_name.entry(item.name.clone()).or_default().push(position);
+            }
+            by_name
+        });
+        by_name.get(name).into_iter().flatten().filter_map(|position| items.get(*position))
     }
 
     pub(crate) fn imports(&self) -> &[Import] {

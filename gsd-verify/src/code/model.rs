@@ -137,6 +137,10 @@ impl Import {
         Self::new(statement, module, Taken::Name(name.to_owned()), alias.unwrap_or(name))
     }
 
+    pub(crate) fn takes(&self, name: &str) -> bool {
+        matches!(&self.taken, Taken::Name(taken) if taken == name)
+    }
+
     /// A package whose names need no import.
     pub(crate) fn implicit(module: &str) -> Self {
         let (module, local) = (module.to_owned(), String::new());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gsd_core::Codebase;
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, earlier};
+use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, may_dictate};
 use crate::code::hollow::{self, Form, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility, text};
@@ -166,7 +166,7 @@ fn type_item(node: Node<'_>, depth: usize) -> Option<Item> {
     let is_interface = |base: &Node<'_>| words::bare(base.text()).strip_prefix('I').is_some_and(words::is_capitalised);
     let role = match kind {
         "interface" => Role::Overridable,
-        _ if bases.iter().any(is_interface) => Role::Implements,
+        _ if bases.iter().any(|base| is_interface(base) && may_dictate(base.text(), &item.name)) => Role::Implements,
         _ => Role::Plain,
     };
     let parts = node.children_of("body");

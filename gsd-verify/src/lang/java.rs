@@ -1,6 +1,6 @@
 //! Java.
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, earlier};
+use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, may_dictate};
 use crate::code::hollow::{self, Form, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility};
@@ -104,13 +104,17 @@ fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
     let has_supertypes = node.field("superclass").is_some() || node.field("interfaces").is_some();
     let is_annotated = !annotations(node).is_empty();
     item.inherits = has_supertypes || is_annotated || node.has("extends_interfaces");
+    let interfaces = node.children_of("interfaces").into_iter().flat_map(Node::children);
+    let is_dictated = node.field("superclass").is_some()
+        || interfaces.into_iter().any(|interface| may_dictate(interface.text(), &item.name));
     let role = if kind != "class" || has_modifier(node, "abstract") || mentions(&item.name, "base|abstract") {
         Role::Overridable
-    } else if has_supertypes && !node.text().contains("@Override") {
+    } else if is_dictated && !node.text().contains("@Override") {
         Role::MayOverride
     } else {
         Role::Plain
     };
+    let overriding = if is_dictated { role.max(Role::Implements) } else { role };
     let parts = members(node.field("body"));
     if parts.is_empty() && node.kind() == "class_declaration" && !item.inherits && role == Role::Plain {
         item.hollow = Some(Hollow::default());
@@ -119,7 +123,7 @@ fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
     item.members.extend(parameters(node).into_iter().map(|component| value(component, node)));
     for part in parts {
         match part.kind() {
-            "method_declaration" => item.members.push(method(part, kind == "interface", role)),
+            "method_declaration" => item.members.push(method(part, kind == "interface", role, overriding)),
             "enum_constant" => item.members.push(value(part.field_text("name"), part)),
             "field_declaration" | "constant_declaration" if !has_modifier(part, "private") => {
                 item.members
@@ -132,7 +136,8 @@ fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
     Some(item)
 }
 
-fn method(node: Node<'_>, in_interface: bool, role: Role) -> Item {
+/// It has the role `overriding` if it says that it overrides.
+fn method(node: Node<'_>, in_interface: bool, role: Role, overriding: Role) -> Item {
     let is_public = has_modifier(node, "public") || in_interface && !has_modifier(node, "private");
     let mut method = Item::new(node.field_text("name"), "method", node, Visibility::public_if(is_public));
     let Some(body) = node.field("body") else { return Item { role: Role::Exempt, ..method } };
@@ -144,7 +149,7 @@ fn method(node: Node<'_>, in_interface: bool, role: Role) -> Item {
         } else if has_modifier(node, "protected") {
             Role::Overridable
         } else if annotations.contains(&"Override") {
-            role.max(Role::Implements)
+            overriding
         } else if annotations.iter().any(|annotation| mentions(annotation, DICTATING)) {
             role.max(Role::MayOverride)
         } else {

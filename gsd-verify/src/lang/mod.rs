@@ -102,6 +102,17 @@ pub(crate) fn of(path: &str) -> Option<&'static dyn Language> {
     }
 }
 
+/// Whether a supertype could dictate methods that its subtype has no use for. A standard marker cannot, and nor can
+/// the interface that exists for this very class, as `ICart` does for `Cart` and `Cart` for `CartImpl`.
+fn may_dictate(supertype: &str, class: &str) -> bool {
+    const MARKERS: &str = "Serializable|Cloneable|RandomAccess|Comparable|Closeable|AutoCloseable|IDisposable|\
+                           IAsyncDisposable|IComparable|IEnumerable";
+    let supertype = words::bare(supertype);
+    !words::is_one_of(supertype, MARKERS)
+        && supertype.strip_prefix('I') != Some(class)
+        && class.strip_suffix("Impl") != Some(supertype)
+}
+
 /// Whether the given field of `node` has this name in it.
 fn field_names(node: Node<'_>, field: &str, name: &str) -> bool {
     node.fields(field).into_iter().any(|part| words::has(part.text(), name))

@@ -93,6 +93,12 @@ fn typescript_resolution_and_use() {
 }
 
 #[test]
+fn a_barrel_whose_files_import_each_other() {
+    let others = "=== index.ts\nexport * from './a';\nexport * from './b';\n=== a.ts\nimport { b } from './b';\n=== b.ts\nexport const b = 1;";
+    check(others, ("c.ts", "index.ts", Some("b")), &[("import { b } from '.'; f(b);", "ok")]);
+}
+
+#[test]
 fn a_commonjs_module_imported_whole() {
     let link = ("a.mjs", "b.cjs", Some("parse"));
     check("=== b.cjs\nexports.parse = Number;", link, &[("import b from './b.cjs'; b.parse('1');", "ok")]);
@@ -171,6 +177,17 @@ fn rust() {
         &[("fn main() { my_shop::parse(); }", "ok"), ("mod money;\nfn main() { money::parse(); }", "ok")],
     );
     check(others, ("src/main.rs", "src/money/mod.rs", None), &[("mod money;", "ok")]);
+}
+
+#[test]
+fn extension_methods_are_used_without_naming_their_owner() {
+    check(
+        "=== src/tax.rs\npub trait Taxed { fn with_tax(self); }",
+        ("src/lib.rs", "src/tax.rs", Some("Taxed")),
+        &[("use crate::tax::Taxed;\nfn f() { 1.with_tax(); }", "ok"), ("use crate::tax::Taxed;", "unused-import")],
+    );
+    let tax = "=== Tax.cs\nnamespace N;\npublic static class Tax { public static int WithTax(this int a) => a * 2; }";
+    check(tax, ("A.cs", "Tax.cs", Some("Tax")), &[("namespace N;\nclass A { int a = 1.WithTax(); }", "ok")]);
 }
 
 #[test]

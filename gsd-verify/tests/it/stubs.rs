@@ -53,6 +53,8 @@ fn typescript_bodies() {
         "for (const item of items) { } return 0;",
         "return 0; return sum(items);",
         "return items ? null : null;",
+        "if (!items) { throw new Error('no items'); } return [];",
+        "await new Promise((done) => setTimeout(done, 100)); return { ok: true };",
     ];
     let real = [
         "return items;",
@@ -67,6 +69,7 @@ fn typescript_bodies() {
         "return cache;",
         "return loadAll();",
         "await items;",
+        "await new Promise((done) => setTimeout(done, items));",
         "void save(items);",
         "delete items.first;",
         "res.json(items);",
@@ -191,6 +194,7 @@ fn java_bodies() {
         "return List.of();",
         "List<Item> r = new ArrayList<>(); return r;",
         "return new Item[0];",
+        "log.info(\"{} {}\", items.size(), items.getFirst()); return null;",
         "return BigDecimal.ZERO;",
         "return CompletableFuture.completedFuture(null);",
         "return ResponseEntity.ok().build();",
@@ -330,6 +334,7 @@ fn declarations_and_defaults_are_not_stubs() {
         "A.java",
         &[
             ("public interface A { void f(int a); default void g(int a) {} }", "ok"),
+            ("public class StoreImpl implements Store { @Override public Item find(int id) { return null; } }", "stub"),
             ("public abstract class A { public void f(int a) {} }", "ok"),
             ("public class A implements B { public A(int a) {} @Override public void f(int a) {} }", "ok"),
             (
@@ -351,6 +356,7 @@ fn declarations_and_defaults_are_not_stubs() {
                 "public class A : IHostedService { public Task StopAsync(CancellationToken token) => Task.CompletedTask; }",
                 "ok",
             ),
+            ("public class Store : IStore, IDisposable { public Item Find(int id) => null; }", "stub"),
             (
                 "public class A : IStore { public void Save(Item item) { throw new NotImplementedException(); } }",
                 "stub",

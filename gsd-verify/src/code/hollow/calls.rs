@@ -63,6 +63,9 @@ impl<'a> Run<'a, '_> {
             let floor = if name == "locals" { Value::Input } else { Value::Empty };
             return vocabulary::is_pure_function(name).then(|| self.values(arguments))?.map(|value| value.max(floor));
         };
+        if arguments.is_empty() && (vocabulary::is_measure(name) || self.in_log && name.starts_with("get")) {
+            return self.value(receiver).map(|_| Value::Input);
+        }
         if !vocabulary::is_pure_method(name) {
             return None;
         }
@@ -90,7 +93,9 @@ impl<'a> Run<'a, '_> {
 
     fn log(&mut self, node: Node<'a>, arguments: &[Node<'a>]) -> Option<Value> {
         let placeholder = self.hollow.placeholder;
+        self.in_log = true;
         let logged = self.values(arguments)?;
+        self.in_log = false;
         if self.hollow.placeholder && !placeholder {
             self.hollow.confession = self.hollow.confession.max(vocabulary::confession(node.text()));
         }
@@ -112,6 +117,10 @@ impl<'a> Run<'a, '_> {
     /// Throwing is hollow if it says so, or if the error is the same whatever the input.
     pub(super) fn fail(&mut self, node: Node<'a>, parts: &[Node<'a>]) -> Option<()> {
         let confession = vocabulary::confession_of_failure(node.text());
+        if confession == Confession::None && self.conditional {
+            (self.guards, self.ended) = (true, true);
+            return self.values(parts).map(drop);
+        }
         if confession == Confession::None {
             self.values(parts).filter(|value| *value < Value::Input)?;
         }

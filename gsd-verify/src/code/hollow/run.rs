@@ -17,11 +17,15 @@ pub(super) struct Run<'a, 'r> {
     /// The text of what the first way out gives. If another gives something else, the body decides something.
     result: Option<&'a str>,
     /// The path being followed has left the function.
-    ended: bool,
+    pub(super) ended: bool,
     /// What runs now depends on input.
     pub(super) conditional: bool,
     /// It loops or logs on a condition, which may be the whole job of a function with no result.
     pub(super) reacts: bool,
+    /// It throws on a condition, which may be the whole job of a function that otherwise only says "fine".
+    pub(super) guards: bool,
+    /// What runs now is an argument of a log call.
+    pub(super) in_log: bool,
     /// Something has happened that could throw.
     touched: bool,
     pub(super) in_closure: bool,
@@ -40,6 +44,8 @@ impl<'a, 'r> Run<'a, 'r> {
             ended: false,
             conditional: false,
             reacts: false,
+            guards: false,
+            in_log: false,
             touched: false,
             in_closure: false,
             depth: 0,
@@ -52,7 +58,10 @@ impl<'a, 'r> Run<'a, 'r> {
             let tail = if value == Value::Unit { "" } else { body.last().unwrap_or(body).text() };
             self.leave(tail, value)?;
         }
-        (!self.reacts || self.hollow.returns > Value::Unit).then_some(self.hollow)
+        let only_reacts = self.reacts && self.hollow.returns == Value::Unit;
+        let only_guards = self.guards
+            && (self.hollow.returns != Value::Empty || !self.result.is_some_and(vocabulary::is_empty_collection));
+        (!only_reacts && !only_guards).then_some(self.hollow)
     }
 
     /// Runs an expression whose value is used.
@@ -124,6 +133,11 @@ impl<'a, 'r> Run<'a, 'r> {
             }
             Form::Await(inner) => return self.step(inner, used).filter(|value| *value < Value::Input),
             Form::Call { receiver, name, arguments } => return self.call(node, receiver, name, &arguments, used),
+            Form::New { name: "Promise", arguments }
+                if arguments.iter().any(|task| vocabulary::is_timer(task.text())) =>
+            {
+                self.reacts = true
+            }
             Form::New { name, arguments } => return self.construct(name, &arguments).filter(|_| used),
             Form::Markup { attributes, children } => return self.markup(&attributes, &children),
             Form::Closure(body) => return self.closure(body),

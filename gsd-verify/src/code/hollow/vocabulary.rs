@@ -192,3 +192,22 @@ pub(super) fn takes_type_first(name: &str) -> bool {
 pub(super) fn is_conversion(name: &str) -> bool {
     is_one_of(name, "toString|to_string|to_owned|clone|into")
 }
+
+pub(super) fn is_measure(name: &str) -> bool {
+    is_one_of(name, "len|size|length|isEmpty|is_empty")
+}
+
+/// `(done) => setTimeout(done, 100)`, with which a stub pretends to be busy.
+pub(super) fn is_timer(code: &str) -> bool {
+    match words::names(code).filter(|name| *name != "function").take(5).collect::<Vec<_>>().as_slice() {
+        [parameter, "setTimeout", callback, delay] => {
+            parameter == callback && delay.starts_with(|c: char| c.is_ascii_digit())
+        }
+        _ => false,
+    }
+}
+
+/// Code whose value is known to be empty, and is a collection rather than a verdict such as `true`.
+pub(super) fn is_empty_collection(code: &str) -> bool {
+    code.contains(['[', '{']) || mentions(code, "list|map|set|dict|vec|array")
+}

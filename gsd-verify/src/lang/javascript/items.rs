@@ -6,7 +6,7 @@ use super::{JavaScript, bound_names, commonjs, imports, is_function, parameters,
 use crate::code::hollow::{self, Hollow, Value};
 use crate::code::words::{self, mentions};
 use crate::code::{Item, Module, Node, Role, Visibility};
-use crate::lang::MAX_NESTING;
+use crate::lang::{MAX_NESTING, may_dictate};
 
 /// Functions that return what they are given, with something added around it.
 const WRAPPERS: &str =
@@ -244,10 +244,10 @@ fn class(mut class: Item, node: Node<'_>) -> Item {
         Role::Overridable
     } else if class.inherits {
         Role::MayOverride
-    } else if heritage.is_empty() {
-        Role::Plain
-    } else {
+    } else if words::names(heritage).skip(1).any(|interface| may_dictate(interface, &class.name)) {
         Role::Implements
+    } else {
+        Role::Plain
     };
     let parts = node.children_of("body");
     let is_decorated = node

@@ -140,7 +140,10 @@ fn imports_of(statement: Node<'_>) -> Vec<Import> {
             _ if statement.kind() == "future_import_statement" => {}
             (Some(module), ..) => found.push(Import::named(statement, module, name, alias)),
             // `import a.b` binds `a`, through which `b` is then reached.
-            (None, None, Some((top, _))) => found.push(Import::new(statement, top, Taken::Module, top)),
+            (None, None, Some((top, _))) => found.extend([
+                Import::new(statement, name, Taken::Module, name),
+                Import { span: 0..0, ..Import::new(statement, top, Taken::Module, top) },
+            ]),
             (None, ..) => found.push(Import::new(statement, name, Taken::Module, alias.unwrap_or(name))),
         }
     }
