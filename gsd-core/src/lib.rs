@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 pub mod action;
+pub mod doctor;
 pub mod limits;
 pub mod migrate;
 pub mod model;

@@ -154,7 +154,8 @@ fn description(doc: &Doc, own: bool) -> String {
 }
 
 pub(crate) fn read(text: &str) -> Parsed<Discussion> {
-    let (doc, front, problems) = open(text);
+    let (doc, front, mut problems) = open(text);
+    problems.extend(super::mend::escaped_breaks(&doc).filter(|_| !front.own));
     let texts = |topic: Topic| points(&doc, topic, front.own).into_iter().map(|(_, text)| text).collect();
     let title = doc.title();
     let discussion = Discussion {

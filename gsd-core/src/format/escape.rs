@@ -138,15 +138,16 @@ pub(super) fn disguised(escaped: &str) -> String {
 /// The title of a file or an item, in a heading, a list item or a table.
 pub(super) fn title(text: &str) -> String {
     let lower = text.to_lowercase();
-    let has_tag = ["risk:", "depends:", "covers:", "est:", "`skipped`", "[sketch]"]
-        .iter()
-        .any(|tag| lower.match_indices(tag).any(|(at, _)| !lower[..at].ends_with(char::is_alphanumeric)));
-    let is_ambiguous = has_tag
-        || ["**", "__ ", "~~"].iter().any(|mark| text.contains(mark))
-        || text.starts_with(['*', '_', ':', '：', '-', '—', '–', '|', '.', '→', '['])
-        || text.ends_with(['*', '_', '#', '\\', '|'])
+    let starts_word = |(at, _): (usize, &str)| !lower[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    let keys = ["risk:", "risk on:", "depends:", "depends on:", "depends_on:", "covers:", "est:"];
+    let is_ambiguous = keys.iter().any(|key| lower.match_indices(key).any(starts_word))
+        || ["** ", "**:", "skipped`", "skipped `", "[sketch]"].iter().any(|mark| lower.contains(mark))
+        || pieces(text).iter().any(|piece| matches!(piece, Piece::Words(words) if words.contains('`')))
+        || text.starts_with('*')
+        || text.ends_with(['*', '\\'])
+        || text.ends_with('#') && !text.trim_end_matches('#').ends_with(char::is_alphanumeric)
         || text.contains(super::items::TICKS)
-        || ["(complete)", "(completed)", "(done)", "[x]", "[ ]"].iter().any(|mark| lower.ends_with(mark))
+        || ["(complete)", "(completed)", "(done)", "[x]", "-->"].iter().any(|mark| lower.ends_with(mark))
         || without_id(text) != text;
     if !is_ambiguous {
         return inline(text);

@@ -5,6 +5,7 @@ pub(crate) mod frontmatter;
 pub(crate) mod handoff;
 pub(crate) mod items;
 pub(crate) mod markdown;
+pub(crate) mod mend;
 pub(crate) mod notes;
 pub(crate) mod plan;
 pub(crate) mod preferences;

@@ -53,7 +53,8 @@ pub(super) fn section(level: usize, name: &str, markdown: &str) -> String {
 
 /// A list item: markdown that is already escaped, then any text.
 pub(super) fn item(start: &str, text: &str) -> String {
-    let indent = start.len() - start.trim_start().len() + start.trim_start().find(' ').unwrap_or(1) + 1;
+    let marker = start.split_whitespace().next().unwrap_or_default();
+    let indent = start.len() - start.trim_start().len() + marker.len() + 1;
     format!("{start} {}", escape::paragraphs(text, indent)).trim_end_matches(' ').to_owned() + "\n"
 }
 

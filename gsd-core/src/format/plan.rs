@@ -10,7 +10,7 @@ use crate::model::{Review, SlicePlan, Superseded, TaskEntry};
 use crate::{SliceId, TaskId};
 
 const VERIFICATION: &str = "Verification";
-const UAT: &str = "UAT Cases";
+pub(super) const UAT: &str = "UAT Cases";
 const SUPERSEDES: &str = "Supersedes";
 
 /// Holds the slice's checks when another tool's Verification section cannot be trusted to give them back.

@@ -2,7 +2,7 @@
 
 use serde_yaml::{Mapping, Value};
 
-use super::frontmatter::{Located, Writer, locate, scalar, version_problem};
+use super::frontmatter::{Located, Writer, locate, quote_if_invalid, scalar, version_problem};
 use super::markdown::{Doc, Kind};
 use super::page::Page;
 use super::{Parsed, VERSION_KEY, error_at};
@@ -34,6 +34,9 @@ const FOREIGN_GIT_KEYS: &str = "auto_push push_branches remote snapshots pre_mer
 
 const FOREIGN_STAGES: &str = "execution_simple subagent uat";
 
+/// Keys past this many are reported without their own line, which keeps the time linear.
+const MAX_LOCATED_KEYS: usize = 128;
+
 pub(crate) fn write(verification_commands: &[String]) -> String {
     let front = match verification_commands {
         [] => Writer::new().plain("verification_commands", Some("[]")),
@@ -48,15 +51,12 @@ pub(crate) fn write(verification_commands: &[String]) -> String {
 
 pub(crate) fn read(text: &str) -> Parsed<Preferences> {
     let doc = Doc::parse(text);
-    let raw = |line: &super::markdown::Line| line.text.starts_with("<<<<<<< ");
-    let conflict = doc.lines.iter().position(raw).map(|line| {
-        let remedy = "keep the lines that are right, and delete the markers";
-        error_at(line, "conflict-markers", "the file holds the conflict markers of an unfinished merge", remedy)
-    });
+
+    let conflict = doc.conflict();
     let Some(found) = locate(text).filter(|_| conflict.is_none()) else {
         return Parsed::new(Preferences::default(), conflict.or_else(|| misplaced(&doc)).into_iter().collect());
     };
-    let keys = match found.strict() {
+    let keys = match found.strict().or_else(|problem| with_prose_quoted(&found).ok_or(problem)) {
         Ok(keys) => keys,
         Err(problem) => return Parsed::new(Preferences::default(), vec![problem]),
     };
@@ -65,17 +65,38 @@ pub(crate) fn read(text: &str) -> Parsed<Preferences> {
     Parsed::new(preferences, reader.problems)
 }
 
+/// GSD 2 takes sentences without quotes. They are recovered where no command or limit of gsd's depends on a guess.
+fn with_prose_quoted(found: &Located) -> Option<Mapping> {
+    if found.strict().is_err_and(|problem| problem.rule != "invalid-yaml") {
+        return None;
+    }
+    let mut in_prose = false;
+    let quote = |line: &&str| {
+        if line.starts_with(char::is_alphabetic) {
+            let key = line.split(':').next().unwrap_or_default();
+            in_prose = key == "custom_instructions" || has(FOREIGN_KEYS, key);
+        }
+        let value = line.trim_start().strip_prefix("- ").or_else(|| Some(line.split_once(": ")?.1)).unwrap_or_default();
+        let is_sentence = in_prose && !value.starts_with(['[', '{']);
+        is_sentence.then(|| quote_if_invalid(line)).flatten().unwrap_or_else(|| (*line).to_owned())
+    };
+    let quoted: Vec<String> = found.yaml.iter().map(quote).collect();
+    Located { lines: found.lines.clone(), yaml: quoted.iter().map(String::as_str).collect() }.strict().ok()
+}
+
 /// Settings that are not in frontmatter would be ignored without a word.
 fn misplaced(doc: &Doc) -> Option<Finding> {
-    let is_setting = |text: &str| text.split_once(':').is_some_and(|(key, _)| has(KEYS, key));
-    let opens =
-        doc.all().lines().find(|(_, line)| line.kind != Kind::Blank).filter(|(_, line)| line.text.trim() == "---");
-    let (index, line) =
-        doc.all().lines().find(|(_, line)| line.kind != Kind::Hidden && is_setting(line.text)).or(opens)?;
+    let is_setting = |text: &str| {
+        let key = text.trim_start_matches(['-', ' ']).split_once(':').map(|(key, _)| key);
+        key.is_some_and(|key| has(KEYS, key) || has(GIT_KEYS, key))
+    };
+    let (first, opening) = doc.all().lines().find(|(_, line)| line.kind != Kind::Blank)?;
+    let is_meant_as_yaml = opening.text.starts_with("--") || is_setting(opening.text);
+    let in_the_text = || doc.all().lines().find(|(_, line)| line.kind != Kind::Hidden && is_setting(line.text));
+    let line = if is_meant_as_yaml { first } else { in_the_text()?.0 };
     let remedy = "put the settings at the very top of the file, between two lines of `---`";
-    let problem =
-        error_at(index, "invalid-yaml", "these settings are not in frontmatter, so they cannot be read", remedy);
-    Some(if line.kind == Kind::Code { problem.into_warning() } else { problem })
+    let problem = error_at(line, "invalid-yaml", "these settings are not in frontmatter, so they are not read", remedy);
+    Some(if is_meant_as_yaml { problem } else { problem.into_warning() })
 }
 
 fn has(words: &str, word: &str) -> bool {
@@ -134,7 +155,11 @@ impl Reader<'_> {
                     let own = [("branch", Isolation::Branch), ("none", Isolation::None)];
                     set(
                         &mut git.isolation,
-                        self.choice(at, &own, &[("worktree", Isolation::Branch), ("false", Isolation::None)]),
+                        self.choice(
+                            at,
+                            &own,
+                            &[("worktree", Isolation::Branch), ("true", Isolation::Branch), ("false", Isolation::None)],
+                        ),
                     );
                 }
                 "land" => set(&mut git.land, self.choice(at, &[("trunk", Land::Trunk), ("branch", Land::Branch)], &[])),
@@ -155,8 +180,10 @@ impl Reader<'_> {
         let known = UnitKind::ALL.iter().fold(STAGES.to_owned(), |known, kind| known + " " + kind.name());
         for setting in self.settings(keys, Some(parent)) {
             if has(&known, &setting.key) {
-                let model =
-                    self.expect(&setting, "the name of a model", |value| scalar(value.get("model").unwrap_or(value)));
+                let model = self.expect(&setting, "the name of a model", |value| {
+                    let first = value.as_sequence().and_then(|fallbacks| fallbacks.first()).unwrap_or(value);
+                    scalar(first.get("model").unwrap_or(first))
+                });
                 read.models.extend(model.map(|model| (setting.key, model)));
             } else if !has(FOREIGN_STAGES, &setting.key) {
                 self.unknown(&setting, &known);
@@ -166,10 +193,11 @@ impl Reader<'_> {
 
     /// The keys that have a value. GSD 2's template lists every key, most with none.
     fn settings<'v>(&self, keys: &'v Mapping, parent: Option<&Setting>) -> Vec<Setting<'v>> {
-        let mut line = parent.map_or(0, |parent| parent.line);
-        let settings = keys.iter().map(|(key, value)| {
+        let settings = keys.iter().enumerate().map(|(position, (key, value))| {
             let key = scalar(key).unwrap_or_default();
-            line = self.found.line_of(&key, line);
+            let searched = position < MAX_LOCATED_KEYS;
+            let line =
+                if searched { self.found.line_of(&key, parent.map(|at| at.line)) } else { self.found.lines.start };
             let name = parent.map_or(key.clone(), |parent| format!("{}.{key}", parent.name));
             Setting { key, name, value, line }
         });

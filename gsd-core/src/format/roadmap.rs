@@ -89,6 +89,9 @@ fn read_slice(item: &Item<SliceId>, own: &MilestoneId, ids: &BTreeSet<&SliceId>,
                 let between: Vec<SliceId> = between.take(MAX_RANGE).map(|id| (*id).clone()).collect();
                 slice.depends.extend([first].into_iter().chain(between).chain([last]));
             }
+            _ if milestones_between(word).is_some() => {
+                slice.depends_elsewhere.extend(milestones_between(word).into_iter().flatten())
+            }
             _ => {
                 let message =
                     format!("{} depends on `{word}`, which is no slice or milestone, so it is ignored", slice.id);
@@ -98,6 +101,13 @@ fn read_slice(item: &Item<SliceId>, own: &MilestoneId, ids: &BTreeSet<&SliceId>,
         }
     }
     slice
+}
+
+/// The milestones that `M006-M009` stands for.
+fn milestones_between(range: &str) -> Option<impl Iterator<Item = ItemId>> {
+    let (first, last) = range.split_once('-')?;
+    let numbers = first.parse::<MilestoneId>().ok()?.number()..=last.parse::<MilestoneId>().ok()?.number();
+    (!numbers.is_empty()).then(|| numbers.take(MAX_RANGE).map(|number| MilestoneId::new(number, None).into()))
 }
 
 /// Only the dependencies of open slices can hold anything up.

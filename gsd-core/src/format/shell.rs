@@ -12,6 +12,7 @@ const PROGRAMS: &[&str] = &[
     "bunx",
     "cargo",
     "clang",
+    "chmod",
     "cmake",
     "cmp",
     "composer",
@@ -51,6 +52,7 @@ const PROGRAMS: &[&str] = &[
     "playwright",
     "pnpm",
     "poetry",
+    "powershell",
     "prettier",
     "pwsh",
     "pyright",
@@ -182,13 +184,22 @@ fn is_command(command: &str, is_chain: bool) -> bool {
             || word.starts_with('<') && word.len() > 1
             || word.contains(['(', ')'])
     };
-    let longest_phrase = arguments.split(|word| !is_word(word)).map(<[_]>::len).max().unwrap_or(0);
-    if program != "echo" && (arguments.iter().any(is_prose) || longest_phrase > 4) {
+    let ends_phrase = |word: &&str| !is_word(word) || *word == "run" || PROGRAMS.contains(word);
+    let longest_phrase = arguments.split(ends_phrase).map(<[_]>::len).max().unwrap_or(0);
+    // `go test ./... passes`, in any language.
+    let ends_in_remark = match arguments {
+        [.., path, last] if path.contains('/') && !path.starts_with('-') && is_word(last) => true,
+        [.., last] => {
+            *last == "clean" && !(arguments.len() == 1 && ["cargo", "make", "mvn", "gradle"].contains(&program))
+        }
+        [] => false,
+    };
+    if program != "echo" && (arguments.iter().any(is_prose) || longest_phrase > 4 || ends_in_remark) {
         return false;
     }
     let is_marked = |word: &&str| word.starts_with('-') || word.contains(['/', '.', '=', '>', QUOTED]);
     let is_script = program.starts_with("./") || program.ends_with(".sh") || program.contains("bin/");
-    if is_script || PROGRAMS.contains(&program) {
+    if is_script || PROGRAMS.contains(&program.trim_end_matches(".exe")) {
         return longest_phrase <= 3 || is_chain || arguments.iter().any(is_marked);
     }
     let has_target =

@@ -34,8 +34,7 @@ pub(crate) fn write(id: &ItemId, summary: &Summary) -> String {
         .text("completed_at", summary.completed_at.as_deref());
     let mut page = Page::new(front, short, &summary.title);
     if !summary.one_liner.is_empty() {
-        let has_emphasis =
-            summary.one_liner.contains("**") || summary.one_liner.trim_matches(['*', '\\']) != summary.one_liner;
+        let has_emphasis = summary.one_liner.trim_matches(['*', '\\']) != summary.one_liner;
         page.paragraph(&format!(
             "**{}**",
             escape::inline_without(&summary.one_liner, if has_emphasis { "*\\" } else { "" })
@@ -57,7 +56,8 @@ pub(crate) fn write(id: &ItemId, summary: &Summary) -> String {
 }
 
 pub(crate) fn read(text: &str) -> Parsed<Summary> {
-    let (doc, front, problems) = open(text);
+    let unescaped = (text.contains(r"\n\n#") && !super::handoff::is_own(text)).then(|| super::mend::break_lines(text));
+    let (doc, front, problems) = open(unescaped.as_ref().and_then(Option::as_deref).unwrap_or(text));
     let mut summary = Summary {
         title: doc.title(),
         one_liner: one_liner(&doc),
@@ -169,6 +169,7 @@ fn read_foreign(doc: &Doc, front: &Frontmatter, summary: &mut Summary) {
     ] {
         if list.is_empty() {
             *list = points(names);
+            list.retain(|point| !point.starts_with("None.") && !point.starts_with("None —"));
         }
     }
     let advanced = [points(&["Requirements Advanced"]), points(&["Requirements Validated"])].concat();

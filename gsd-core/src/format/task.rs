@@ -100,7 +100,7 @@ fn depends(text: &str, front: &Frontmatter, problems: &mut Vec<Finding>) -> Opti
         match word.parse() {
             Ok(id) => ids.push(id),
             Err(_) if front.own => {
-                let line = locate(text).map_or(0, |found| found.line_of(key, 0));
+                let line = locate(text).map_or(0, |found| found.line_of(key, None));
                 let message = format!("`{word}` is not the id of a task");
                 problems.push(error_at(
                     line,

@@ -62,9 +62,8 @@ impl Project {
             match id {
                 ItemId::Quick(_) => Some(format::task::read(&text?, None)),
                 ItemId::Task(task) => {
-                    self.status(id)?;
                     let entries = self.entries(&task.slice);
-                    Some(format::task::read(text.as_deref().unwrap_or_default(), entries.get(&task.task)))
+                    Some(format::task::read(text.as_deref().unwrap_or_default(), Some(entries.get(&task.task)?)))
                 }
                 ItemId::Milestone(_) | ItemId::Slice(_) => None,
             }

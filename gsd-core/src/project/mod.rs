@@ -7,6 +7,8 @@ mod layout;
 mod problems;
 mod queue;
 mod scaffold;
+#[cfg(test)]
+mod tests;
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
@@ -15,6 +17,8 @@ use std::sync::{Arc, Mutex};
 
 use disk::{Disk, Listing, Loaded, lock};
 pub use draft::Draft;
+pub(crate) use layout::MILESTONES;
+pub(crate) use scaffold::RUNTIME_FOLDERS;
 
 use crate::ItemId;
 use crate::format::markdown::{Doc, Heading, without_id};

@@ -136,7 +136,7 @@ impl Project {
                 GraphFault::Cycle(tasks) => ("dependency-cycle", tasks.first()?),
             };
             let path = self.path(&id.task(task).into(), Document::Plan);
-            let line = self.read(&path).and_then(|text| Some(frontmatter::locate(&text)?.line_of("depends", 0)));
+            let line = self.read(&path).and_then(|text| Some(frontmatter::locate(&text)?.line_of("depends", None)));
             let problem =
                 Finding::error(rule, path, fault.to_string()).with_remedy("correct `depends` in the frontmatter");
             Some(problem.at(line_number(line.unwrap_or(0))))

@@ -6,6 +6,7 @@ mod write;
 
 use std::ops::Range;
 
+pub(crate) use recover::quote_if_invalid;
 use serde_yaml::{Mapping, Value};
 pub(crate) use write::{Writer, set};
 
@@ -32,6 +33,10 @@ pub(crate) fn locate(text: &str) -> Option<Located<'_>> {
             let is_yaml = first.is_none_or(|line| line.contains(':') && !line.starts_with(['*', '-', '|']));
             return is_yaml.then_some(Located { lines: opening + 1..index, yaml });
         }
+        // Frontmatter that was never closed must not swallow the list of work.
+        if ["- [ ] **", "- [x] **", "| S0"].iter().any(|start| line.starts_with(start)) {
+            return None;
+        }
         yaml.push(line);
     }
     None
@@ -55,11 +60,18 @@ impl Located<'_> {
         })
     }
 
-    /// The index of the line that has this key, at any depth, at or after a line.
-    pub(crate) fn line_of(&self, key: &str, from: usize) -> usize {
-        let has_key = |line: &str| recover::split_key(line.trim_start()).is_some_and(|(name, _)| name == key);
-        let mut candidates = self.lines.clone().zip(&self.yaml).filter(|(index, _)| *index >= from);
-        candidates.find(|(_, line)| has_key(line)).map_or(from.max(self.lines.start), |(index, _)| index)
+    /// The index of the line that has a key: a top-level one, or one in the entry that starts on the line `parent`.
+    pub(crate) fn line_of(&self, key: &str, parent: Option<usize>) -> usize {
+        let has_key = |line: &str| recover::split_key(line).is_some_and(|(name, _)| name == key);
+        let mut lines = self.lines.clone().zip(&self.yaml);
+        let found = match parent {
+            None => lines.find(|(_, line)| has_key(line)),
+            Some(parent) => lines
+                .skip_while(|(index, _)| *index <= parent)
+                .take_while(|(_, line)| !line.starts_with(char::is_alphabetic))
+                .find(|(_, line)| has_key(line.trim_start())),
+        };
+        found.map(|(index, _)| index).or(parent).unwrap_or(self.lines.start)
     }
 }
 
@@ -68,7 +80,7 @@ fn parse(yaml: &str) -> Result<Mapping, serde_yaml::Error> {
 }
 
 /// The keys of a file's frontmatter, read as their writer meant them.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Frontmatter {
     keys: Mapping,
     /// gsd wrote the file.
@@ -130,7 +142,7 @@ impl Frontmatter {
 pub(crate) fn version_problem(keys: &Mapping, found: &Located) -> Option<Finding> {
     let version = keys.get(VERSION_KEY).map(|value| scalar(value).unwrap_or_default())?;
     let message = format!("the file is in format version {version}, and this gsd reads version {VERSION}: upgrade gsd");
-    let line = found.line_of(VERSION_KEY, 0);
+    let line = found.line_of(VERSION_KEY, None);
     (version.parse() != Ok(VERSION)).then(|| error_at(line, "newer-format", message, "install a newer gsd"))
 }
 

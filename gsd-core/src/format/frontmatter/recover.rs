@@ -122,3 +122,9 @@ fn requote_flow(inner: &str) -> String {
     };
     format!("[{}]", items.join(", "))
 }
+
+/// A line with its value in quotes, if it is not valid YAML without them.
+pub(crate) fn quote_if_invalid(line: &str) -> Option<String> {
+    let is_invalid = serde_yaml::from_str::<Value>(line.trim()).is_err();
+    is_invalid.then(|| requote(&[line]).trim_end().to_owned())
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::rows::{Columns, Row, mark_for};
+use super::rows::{Columns, mark_for};
 use super::{Form, Item, Listed};
 use crate::format::markdown::{Doc, Kind, after_marker};
 use crate::format::splice::{self, Splice};
@@ -101,7 +101,12 @@ fn alter<Id: Listed>(item: &Item<Id>, wanted: &Wanted<Id>) -> String {
     let doc = item.span.doc;
     let mut splice = Splice::new(doc);
     let in_row = matches!(item.form, Form::Row(_));
-    let for_place = |text: String| if in_row { text.replace('|', "\\|") } else { text };
+    let for_place = |text: String| match in_row {
+        // The cell may end right at its pipe, which a backslash would escape.
+        true if text.ends_with('\\') => text.replace('|', "\\|") + " ",
+        true => text.replace('|', "\\|"),
+        false => text,
+    };
     if item.title() != wanted.title {
         let lacks_space = item.head.title.is_empty() && !doc.text[..doc.range_of(item.head.title).start].ends_with(' ');
         let space = if lacks_space { " " } else { "" };
@@ -148,7 +153,7 @@ fn mark<'a, Id>(item: &Item<'a, Id>, status: Status, splice: &mut Splice<'a>) {
         let range = doc.range_of(tag.source);
         splice.replace(&doc.text[doc.text[..range.start].trim_end_matches(' ').len()..range.end], "");
     }
-    if let Form::Row(Row { done: Some(cell), .. }) = item.form {
+    if let Some(cell) = item.status_field() {
         return splice.replace(cell, &mark_for(status, cell));
     }
     if status == Status::Skipped && skipped.is_none() {

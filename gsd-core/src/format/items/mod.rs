@@ -89,9 +89,20 @@ impl<'a, Id> Item<'a, Id> {
             (_, Some(mark)) if mark.eq_ignore_ascii_case("x") || mark.starts_with(TICKS) => Status::Done,
             (_, Some(_)) => return None,
             (Form::Heading { .. }, None) if !self.head.ticks.is_empty() => Status::Done,
-            (_, None) => Status::Open,
+            (_, None) => self.status_field().map_or(Some(Status::Open), rows::status_of)?,
         };
         Some(if status == Status::Done && self.head.tag("skipped").is_some() { Status::Skipped } else { status })
+    }
+
+    /// What stands for the box of an item that has none: a Done cell, or a `Status:` line under a heading.
+    fn status_field(&self) -> Option<&'a str> {
+        match self.form {
+            Form::Row(row) => row.done,
+            Form::Heading { .. } if self.head.checkbox.is_none() && self.head.ticks.is_empty() => {
+                checks::labelled(self.body(), "Status").next().map(|(text, _)| text).filter(|text| !text.is_empty())
+            }
+            _ => None,
+        }
     }
 
     /// The lines after the first.
@@ -149,7 +160,7 @@ impl<'a, Id> Item<'a, Id> {
             Form::Heading { .. } => 2,
             Form::Row(_) => 1,
         };
-        (self.at_home && form >= 4, form)
+        (form == 6 || self.at_home && form >= 4, form)
     }
 }
 
@@ -159,12 +170,15 @@ pub(crate) fn read<'a, Id: Listed>(doc: &'a Doc<'a>) -> (Vec<Item<'a, Id>>, Vec<
     let mut problems = Vec::new();
     let mut items = choose(candidates::<Id>(doc, &homes), &mut problems);
     set_spans(doc, &mut items);
+    let mut has_no_cell = false;
     for item in &items {
         let (id, line) = (&item.head.id, item.span.start);
         if item.stated_status().is_none() {
             let message = format!("the mark of {id} is not understood, so it counts as open");
             problems.push(error_at(line, "unknown-mark", message, "write `[x]` or `[ ]`, or ✅ or ⬜").into_warning());
-        } else if matches!(item.form, Form::Row(Row { done: None, .. })) && item.head.checkbox.is_none() {
+        } else if matches!(item.form, Form::Row(Row { done: None, .. })) && item.head.checkbox.is_none() && !has_no_cell
+        {
+            has_no_cell = true;
             let message = format!("the row of {id} has no Done cell, so nothing can mark it done");
             problems.push(error_at(line, "no-done-cell", message, "give the table a Done column, with ✅ or ⬜"));
         }
@@ -194,7 +208,9 @@ fn homes<Id: Listed>(doc: &Doc) -> Vec<bool> {
 
 /// Every line that could be an item.
 fn candidates<'a, Id: Listed>(doc: &'a Doc<'a>, homes: &[bool]) -> Vec<Item<'a, Id>> {
-    let boundary_map = doc.section(&[super::boundary::SECTION]).map_or(0..0, Span::range);
+    let elsewhere =
+        [super::boundary::SECTION, super::plan::UAT].map(|name| doc.section(&[name]).map_or(0..0, Span::range));
+    let is_elsewhere = |line: usize| elsewhere.iter().any(|section| section.contains(&line));
     let mut headings = doc.headings.iter();
     let mut columns = None;
     let mut inside_until = 0;
@@ -208,7 +224,7 @@ fn candidates<'a, Id: Listed>(doc: &'a Doc<'a>, homes: &[bool]) -> Vec<Item<'a, 
             }),
             Kind::Heading => {
                 columns = None;
-                headings.next().filter(|at| at.level <= 4 && !boundary_map.contains(&index)).and_then(|heading| {
+                headings.next().filter(|at| at.level <= 4 && !is_elsewhere(index)).and_then(|heading| {
                     let text = after_marker(heading.text).unwrap_or(heading.text);
                     Some((Head::parse(text)?, Form::Heading { level: heading.level }))
                 })
@@ -218,7 +234,7 @@ fn candidates<'a, Id: Listed>(doc: &'a Doc<'a>, homes: &[bool]) -> Vec<Item<'a, 
                     columns = Some(Columns::of(&header));
                     None
                 }
-                None => columns.and_then(|at| at.read(line.text)).map(|(head, row)| (head, Form::Row(row))),
+                None => Columns::read_under(columns, line.text).map(|(head, row)| (head, Form::Row(row))),
             },
             _ => None,
         };
@@ -238,6 +254,7 @@ fn choose<'a, Id: Listed>(mut found: Vec<Item<'a, Id>>, problems: &mut Vec<Findi
     found.retain(|item| match item.form {
         Form::Row(Row { done: None, .. }) if item.head.checkbox.is_none() => item.at_home && !has_other_than_bare_rows,
         Form::Heading { .. } if has_list => item.head.checkbox.is_some() || item.at_home && item.head.separated,
+        Form::Row(_) => true,
         _ => !has_list || item.at_home || item.is_unmistakable(),
     });
     let mut best: BTreeMap<&Id, usize> = BTreeMap::new();
@@ -256,7 +273,9 @@ fn choose<'a, Id: Listed>(mut found: Vec<Item<'a, Id>>, problems: &mut Vec<Findi
 fn duplicate<Id: Listed>(earlier: &Item<Id>, later: &Item<Id>) -> Option<Finding> {
     let same_list = earlier.at_home == later.at_home
         && match (earlier.form, later.form) {
-            (Form::Checkbox, Form::Checkbox) => earlier.at_home || earlier.rank() == later.rank(),
+            (Form::Checkbox, Form::Checkbox) => {
+                earlier.rank() == later.rank() || earlier.at_home && earlier.head.separated && later.head.separated
+            }
             (Form::Row(one), Form::Row(other)) => one.columns == other.columns,
             (Form::Heading { level }, Form::Heading { level: other }) => level == other && later.rank().1 >= 3,
             _ => false,

@@ -50,8 +50,18 @@ impl Columns {
         columns
     }
 
-    pub(super) fn read<'a, Id: FromStr>(mut self, line: &'a str) -> Option<(Head<'a, Id>, Row<'a>)> {
-        let cells = table::cells(line);
+    /// Reads a row under its header. One that has lost its header is read as GSD 2's, if it has a mark where those do.
+    pub(super) fn read_under<Id: FromStr>(header: Option<Self>, line: &str) -> Option<(Head<'_, Id>, Row<'_>)> {
+        let usual =
+            Self { count: 6, id: 0, title: Some(1), risk: Some(2), depends: Some(3), done: Some(4), demo: Some(5) };
+        match header {
+            Some(columns) => columns.read(line),
+            None => usual.read(line).filter(|(_, row)| row.done.is_some_and(is_sign)),
+        }
+    }
+
+    fn read<'a, Id: FromStr>(mut self, line: &'a str) -> Option<(Head<'a, Id>, Row<'a>)> {
+        let (cells, header) = (table::cells(line), self);
         let parse = |column: usize| Head::<Id>::parse(cells.get(column)?);
         // The first column may only number the rows.
         let numbered = || cells.first()?.parse::<u32>().ok().and_then(|_| parse(1));
@@ -60,6 +70,13 @@ impl Columns {
         self.done = self.done.or_else(|| cells.iter().position(|cell| is_sign(cell)).filter(|at| *at < self.count));
         if self.count == 6 && self.done == Some(4) && self.risk.or(self.depends).is_none() {
             (self.risk, self.depends, self.demo) = (Some(2), Some(3), Some(5));
+        }
+
+        // A short row has lost a cell somewhere, and only its mark is sure.
+        if cells.len() < self.count && self.done.is_some() {
+            self.done = cells.iter().position(|cell| is_sign(cell)).or(self.done);
+            self.demo = self.demo.filter(|demo| Some(*demo) != self.done);
+            self.depends = self.depends.filter(|depends| Some(*depends) != self.done);
         }
 
         // Stray pipes add cells. Those before the mark belong to the title, and the rest to the last column.
@@ -87,7 +104,7 @@ impl Columns {
             head.take_tags(unbold.filter(|inner| !inner.contains("**")).unwrap_or(title), true);
         }
         let (risk, depends, done, demo) = (cell(self.risk), cell(self.depends), cell(self.done), cell(self.demo));
-        Some((head, Row { columns: self, risk, depends, done, demo }))
+        Some((head, Row { columns: if cells.len() < header.count { header } else { self }, risk, depends, done, demo }))
     }
 }
 
@@ -101,7 +118,12 @@ pub(super) fn status_of(cell: &str) -> Option<Status> {
     let cell = cell.trim_matches(['*', '`', '_']);
     let word = first_word(cell);
     match word.as_str() {
-        _ if cell.to_lowercase().contains("skipped") || cell.starts_with('⏭') => Some(Status::Skipped),
+        _ if word == "skipped"
+            || cell.to_lowercase().ends_with(" skipped") && cell.len() <= "complete skipped".len()
+            || cell.starts_with('⏭') =>
+        {
+            Some(Status::Skipped)
+        }
         _ if cell.starts_with(TICKS) => Some(Status::Done),
         _ if cell.starts_with(BLANKS) => Some(Status::Open),
         "x" | "done" | "complete" | "completed" | "yes" | "true" | "shipped" | "finished" => Some(Status::Done),

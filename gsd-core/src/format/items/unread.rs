@@ -16,11 +16,16 @@ pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) ->
     let remedy = format!("write each {} as `{}`", Id::NOUN, Id::EXAMPLE);
     let mut outside = doc.all().lines().filter(|(index, _)| !described[*index]);
 
-    if !items.is_empty() {
-        let is_lost =
-            |(index, line): &(usize, &Line)| homes[*index] && line.indent() == 0 && is_near_miss(line, &listed);
+    if let (Some(first), Some(last)) = (items.first(), items.last()) {
         let message = format!("this line looks like a {}, but was not understood as one", Id::NOUN);
-        problems.extend(outside.filter(is_lost).map(|(index, _)| error_at(index, "unread-item", &message, &remedy)));
+        let is_in_list = |index: usize| homes[index] || (first.span.start..=last.span.end).contains(&index);
+        for (index, line) in outside.filter(|(index, line)| is_in_list(*index) && line.indent() == 0) {
+            if is_near_miss(line, &listed) {
+                problems.push(error_at(index, "unread-item", &message, &remedy));
+            } else if line.kind == Kind::Bullet && after_marker(line.text).is_some_and(has_box_but_no_id::<Id>) {
+                problems.push(error_at(index, "unread-item", &message, &remedy).into_warning());
+            }
+        }
     } else if problems.is_empty() {
         let is_content = |index: usize, line: &Line| {
             matches!(line.kind, Kind::Text | Kind::Bullet | Kind::Code | Kind::Heading)
@@ -40,6 +45,10 @@ pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) ->
         }
     }
     problems
+}
+
+fn has_box_but_no_id<Id: Listed>(text: &str) -> bool {
+    ["[ ]", "[x]", "[X]"].iter().any(|mark| text.starts_with(mark)) && Head::<Id>::parse(text).is_none()
 }
 
 /// Headings and empty fields are a template, not content.

@@ -208,7 +208,9 @@ pub(crate) fn without_id(mut text: &str) -> &str {
             || id.parse::<crate::SliceId>().is_ok()
             || id.parse::<crate::TaskId>().is_ok()
             || named.is_some() && id.parse::<u32>().is_ok();
-        match rest.trim_start().strip_prefix([':', '—', '–', '-']) {
+        let kind =
+            ["Roadmap", "Context", "Plan", "Summary"].iter().find_map(|word| rest.trim_start().strip_prefix(word));
+        match kind.unwrap_or(rest).trim_start().strip_prefix([':', '—', '–', '-']) {
             Some(title) if is_id => text = title.trim_start(),
             _ => return text,
         }
