@@ -4,9 +4,12 @@
 
 pub mod action;
 pub mod doctor;
+pub mod ledger;
 pub mod limits;
 pub mod migrate;
 pub mod model;
+pub mod rules;
+pub mod views;
 
 mod check;
 mod edits;
@@ -19,6 +22,7 @@ mod lenient;
 mod outline;
 mod project;
 mod refusal;
+mod store;
 mod unit;
 
 pub use check::{Artifact, Behaviour, BrowserStep, Check, Checks, Link, Request};
@@ -28,5 +32,6 @@ pub use finding::{Finding, Severity};
 pub use id::{BadId, ItemId, MilestoneId, QuickId, SliceId, SliceRef, TaskId, TaskRef};
 pub use outline::{Codebase, Export, Import, Outline};
 pub use project::{Document, Draft, Project, STATE_DIR, headings, section};
-pub use refusal::Refusal;
+pub use refusal::{Blocked, Refusal};
+pub use store::{Store, StoreError, Writer};
 pub use unit::{Unit, UnitKind};

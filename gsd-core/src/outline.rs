@@ -58,4 +58,9 @@ pub trait Codebase {
 
     /// The outline of a file that [`read`](Self::read) gives.
     fn outline(&self, path: &str) -> Option<Outline>;
+
+    /// Whether a symlink takes this relative path, which need not exist, out of the project.
+    fn leads_outside(&self, _path: &str) -> bool {
+        false
+    }
 }

@@ -44,3 +44,21 @@ impl Refusal {
         Self::new("not_found", format!("there is no {id} in this project"), "`gsd list` shows every id.")
     }
 }
+
+/// Why only a person can go on, and how.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}")]
+#[non_exhaustive]
+pub struct Blocked {
+    /// What is in the way.
+    pub reason: String,
+    /// A command line that will be accepted.
+    pub remedy: String,
+}
+
+impl Blocked {
+    /// A stop with its way out.
+    pub fn new(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { reason: reason.into(), remedy: remedy.into() }
+    }
+}

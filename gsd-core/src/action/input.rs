@@ -137,8 +137,10 @@ inputs! {
         /// The slice
         pub id: String,
         /// What the slice must achieve
+        #[serde(default)]
         pub goal: String,
         /// In order; they replace the open tasks
+        #[serde(default)]
         pub tasks: Vec<TaskInput>,
         /// Checks of the whole slice
         pub verify: Option<Vec<Check>>,
@@ -150,6 +152,9 @@ inputs! {
         /// Earlier promises that no longer hold
         #[serde(default)]
         pub supersedes: Vec<Superseded>,
+        /// When checking a plan: approve it as it stands, with no goal or tasks
+        #[serde(default)]
+        pub unchanged: bool,
     }
 
     /// One task of a slice's plan.

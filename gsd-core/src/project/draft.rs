@@ -75,6 +75,14 @@ impl Draft {
         self.create("PROJECT.md", scaffold::PROJECT.to_owned());
     }
 
+    /// Sets `budget_ceiling` in `PREFERENCES.md`, and changes nothing else there.
+    pub fn set_budget_ceiling(&mut self, dollars: f64) {
+        self.create_preferences(&[]);
+        let path = self.root_file(PREFERENCES);
+        self.change(&path, |old| Some(format::frontmatter::set(old?, "budget_ceiling", Some(dollars.to_string()))));
+        self.confirm(&path, self.preferences().budget_ceiling == Some(dollars));
+    }
+
     /// Writes one of an item's files as given, or with `None` removes it.
     pub fn set_text(&mut self, id: &ItemId, document: Document, text: Option<String>) {
         self.put(&self.path(id, document), text);

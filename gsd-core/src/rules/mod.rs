@@ -1,0 +1,113 @@
+//! The rules, as pure functions: state → next unit; state, action and evidence → edits or a refusal.
+//!
+//! A rule that changes something writes to a [`Draft`](crate::Draft). After a refusal, drop the draft.
+
+mod checks;
+mod close;
+mod coverage;
+mod faults;
+mod gates;
+mod next;
+mod notes;
+mod plan;
+mod roadmap;
+mod shaping;
+mod uat;
+mod validate;
+mod waves;
+
+pub use checks::{audit_checks, baseline_checks, checks_for, consumed_checks};
+pub use close::{close_slice, close_task, commit_kind, ready_slice, ready_task, report_blocker};
+pub use coverage::uncovered;
+pub use next::{Phase, Position, has_finished_work, position, remaining_launches, unit_for};
+pub use notes::{
+    StateField, answer, ask, open_question, patch_state, record, save_context, save_continue, save_research, steer,
+    waiting_question, waive_baseline,
+};
+pub use plan::{add_fix_task, plan_slice, plan_warnings};
+pub use roadmap::{new_milestone, new_quick_task, plan_milestone, reassess_roadmap};
+pub use shaping::{insert_slice, park, queue, reopen, revalidate, skip, unpark};
+pub use uat::record_uat;
+pub use validate::{accept_milestone, close_milestone, ready_milestone, refresh_milestone, validate_milestone};
+pub use waves::{ready_tasks, waves};
+
+use crate::ledger::Allowance;
+use crate::model::Status;
+use crate::{Finding, ItemId, MilestoneId, Project, Refusal, SliceRef};
+
+/// What an accepted action amounts to, beyond its edits.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Accepted {
+    /// What is worth telling whoever sent it.
+    pub warnings: Vec<Finding>,
+    /// The allowance that it uses, to be entered in the ledger.
+    pub draws: Option<Allowance>,
+}
+
+impl Accepted {
+    fn unless_faulty(findings: Vec<Finding>) -> Result<Self, Refusal> {
+        if findings.iter().any(Finding::is_error) {
+            return Err(Refusal::invalid(findings));
+        }
+        Ok(Self { warnings: findings, draws: None })
+    }
+}
+
+/// The item that `text` names, with its status.
+pub fn find(project: &Project, text: &str) -> Result<(ItemId, Status), Refusal> {
+    let id: ItemId = text
+        .trim()
+        .parse()
+        .map_err(|error: crate::BadId| Refusal::new("bad_id", error.to_string(), "`gsd list` shows every id."))?;
+    let status = project.status(&id).ok_or_else(|| Refusal::not_found(&id))?;
+    Ok((id, status))
+}
+
+/// The milestone that `text` names, with its status.
+pub fn find_milestone(project: &Project, text: &str) -> Result<(MilestoneId, Status), Refusal> {
+    match find(project, text)? {
+        (ItemId::Milestone(id), status) => Ok((id, status)),
+        (other, _) => Err(wrong_kind(&other, "a milestone", "M001")),
+    }
+}
+
+/// The slice that `text` names, with its status.
+pub fn find_slice(project: &Project, text: &str) -> Result<(SliceRef, Status), Refusal> {
+    match find(project, text)? {
+        (ItemId::Slice(id), status) => Ok((id, status)),
+        (other, _) => Err(wrong_kind(&other, "a slice", "M001/S01")),
+    }
+}
+
+/// The task or quick task that `text` names, with its status.
+pub fn find_task(project: &Project, text: &str) -> Result<(ItemId, Status), Refusal> {
+    match find(project, text)? {
+        found @ (ItemId::Task(_) | ItemId::Quick(_), _) => Ok(found),
+        (other, _) => Err(wrong_kind(&other, "a task", "M001/S01/T01")),
+    }
+}
+
+fn wrong_kind(id: &ItemId, wanted: &str, example: &str) -> Refusal {
+    Refusal::new("bad_id", format!("{id} is not {wanted}"), format!("Give an id such as {example}."))
+}
+
+fn not_ready(message: impl Into<String>) -> Refusal {
+    Refusal::new("not_ready", message, "`gsd status` shows what comes next.")
+}
+
+fn require_open(id: impl std::fmt::Display, status: Status) -> Result<(), Refusal> {
+    if status == Status::Open { Ok(()) } else { Err(not_ready(format!("{id} is {status}"))) }
+}
+
+/// Refuses to build on files that are not understood.
+fn require_sound(project: &Project, milestone: Option<&MilestoneId>) -> Result<(), Refusal> {
+    let errors: Vec<_> = project.problems_for(milestone).into_iter().filter(Finding::is_error).collect();
+    match errors.first() {
+        None => Ok(()),
+        Some(first) => {
+            Err(Refusal::new("unreadable", first.to_string(), "`gsd doctor` shows each problem and its remedy.")
+                .with_findings(errors))
+        }
+    }
+}
