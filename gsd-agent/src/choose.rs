@@ -82,6 +82,23 @@ pub fn detect(search_path: &OsStr) -> Result<Box<dyn Agent>, Error> {
     NAMES.iter().find_map(|name| named(name, search_path).ok()).ok_or(Error::NoneFound)
 }
 
+/// A model's name as the agent called `agent` spells it, or `None` if it is another provider's.
+///
+/// GSD 2's settings name models as `provider/model`, which only some agents understand.
+pub fn own_model(agent: &str, model: &str) -> Option<String> {
+    let providers: &[&str] = match agent {
+        "claude" => &["anthropic", "claude"],
+        "codex" => &["openai", "codex"],
+        "gemini" => &["google", "gemini"],
+        _ => return Some(model.to_owned()),
+    };
+    // An address, such as an ARN, has a colon before its slash.
+    match model.split_once('/').filter(|(provider, _)| !provider.contains(':')) {
+        Some((provider, name)) => providers.iter().any(|own| provider.starts_with(own)).then(|| name.to_owned()),
+        None => Some(model.to_owned()),
+    }
+}
+
 pub(crate) fn locate(name: &str, search_path: &OsStr) -> Result<PathBuf, Error> {
     find_program(name, search_path).ok_or_else(|| Error::NotInstalled { name: name.to_owned() })
 }

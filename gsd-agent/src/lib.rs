@@ -47,7 +47,7 @@ pub use acp::Acp;
 pub use agent::{Abilities, Agent};
 #[cfg(feature = "api")]
 pub use api::{Api, ApiSettings, Protocol};
-pub use choose::{Error, NAMES, detect, named};
+pub use choose::{Error, NAMES, detect, named, own_model};
 pub use claude::Claude;
 pub use codex::Codex;
 pub use command::CommandAgent;

@@ -126,6 +126,13 @@ impl Repo {
         }
     }
 
+    /// Creates a local branch from the one remote that has it, without switching. `false` if there is no such remote.
+    pub fn track(&self, name: &str) -> Result<bool> {
+        let Some((remote, _)) = self.remote_branch(name)? else { return Ok(false) };
+        self.git_write("branch").args(["--track", name, &remote]).run()?;
+        Ok(true)
+    }
+
     /// Creates `name` at the tip of `from_branch` and switches to it. Uncommitted work comes along.
     pub fn start_branch(&self, name: &str, from_branch: &str) -> Result<()> {
         branch_ref(name)?;

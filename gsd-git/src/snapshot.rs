@@ -95,6 +95,23 @@ impl Repo {
         Ok(Snapshot { head, code: trees.without(&tree, &self.own_folder)?, tree, left_out })
     }
 
+    /// The snapshot with these files as its commit has them: a checkpoint for work that began before one was taken.
+    pub fn rewind(&self, snapshot: &Snapshot, paths: &[impl AsRef<str>]) -> Result<Snapshot> {
+        let wanted: Vec<_> = paths.iter().filter_map(|path| self.resolve(path.as_ref()).ok()).collect();
+        let mut back = self.code_differences(&snapshot.tree, &snapshot.head)?;
+        back.retain(|difference| wanted.iter().any(|path| paths::within(&difference.path, path)));
+        let mut trees = self.trees();
+        let tree = trees.edit(Some(&snapshot.tree), &tree::edits_of(&back))?;
+        Ok(Snapshot { code: trees.without(&tree, &self.own_folder)?, tree, ..snapshot.clone() })
+    }
+
+    /// The files in the own folder that differ between two snapshots.
+    pub fn own_changes(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
+        let all = self.differences(&before.tree, &after.tree)?;
+        let own = all.iter().filter(|difference| paths::within(&difference.path, &self.own_folder));
+        Ok(own.map(|difference| self.shown(&difference.path)).collect())
+    }
+
     /// How the code differs between two snapshots, sorted by path.
     pub fn changes(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Change>> {
         if before.code == after.code {
@@ -128,10 +145,19 @@ impl Repo {
     /// The content of each file as git stores it, so with LF line ends under `autocrlf` and as a pointer under LFS.
     /// `None` stands for a path that is no file in the snapshot.
     pub fn read_files(&self, snapshot: &Snapshot, paths: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.read_from(&snapshot.tree, paths)
+    }
+
+    /// [`Repo::read_files`] for a commit. It writes nothing.
+    pub fn read_committed(&self, commit: &Oid, paths: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.read_from(&self.trees().of_commit(commit)?, paths)
+    }
+
+    fn read_from(&self, tree: &Oid, paths: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
         let mut trees = self.trees();
         let read = |path: &str| {
             let Ok(path) = self.resolve(path) else { return Ok(None) };
-            let file = trees.find(&snapshot.tree, &path)?.filter(|entry| !entry.is_folder() && !entry.is_submodule());
+            let file = trees.find(tree, &path)?.filter(|entry| !entry.is_folder() && !entry.is_submodule());
             file.map(|entry| trees.objects.read(&entry.id)).transpose()
         };
         paths.iter().map(AsRef::as_ref).map(read).collect()

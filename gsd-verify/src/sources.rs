@@ -142,6 +142,13 @@ impl Codebase for Sources {
         self.text(&self.locate(path).ok()?.path).ok()
     }
 
+    fn leads_outside(&self, path: &str) -> bool {
+        let place = self.root.join(path);
+        let nearest = place.ancestors().find(|part| part.symlink_metadata().is_ok());
+        // A link that leads nowhere yet could be made to lead anywhere.
+        nearest.is_some_and(|part| !part.canonicalize().is_ok_and(|real| real.starts_with(&self.root)))
+    }
+
     fn outline(&self, path: &str) -> Option<Outline> {
         Self::outline(self, path).ok()
     }
