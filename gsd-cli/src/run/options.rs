@@ -1,0 +1,90 @@
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gsd_agent::Agent;
+use gsd_core::MilestoneId;
+
+/// How to run: with which agent, how far, and within what limits.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// Does the work.
+    pub agent: Arc<dyn Agent>,
+    /// Stands in while `agent` is out of quota.
+    pub fallback: Option<Arc<dyn Agent>>,
+    /// The `gsd` program, through which agents that are programs of their own report. An agent in this process needs
+    /// none: it has [`Launch::tools`](gsd_agent::Launch::tools).
+    pub program: Option<PathBuf>,
+    /// The environment for that program as an MCP server, since some agents pass on little of their own.
+    pub server_variables: Vec<(String, String)>,
+    /// A goal to queue first.
+    pub goal: Option<String>,
+    /// The text of a specification that goes with the goal.
+    pub spec: Option<String>,
+    /// The one milestone to work on.
+    pub milestone: Option<MilestoneId>,
+    /// How far to go.
+    pub until: Until,
+    /// How many tasks may run side by side. The default is 1.
+    pub jobs: usize,
+    /// The most that this run may spend, in US dollars.
+    pub budget_usd: Option<f64>,
+    /// The model for every unit, in place of the project's `models`.
+    pub model: Option<String>,
+    /// The longest a launch may take. The default is an hour.
+    pub timeout: Duration,
+    /// The longest an agent may stay silent. The default is 15 minutes.
+    pub idle_timeout: Duration,
+    /// Run although tracked files have uncommitted changes. They stay out of gsd's commits.
+    pub allow_dirty: bool,
+}
+
+/// How far a run goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Until {
+    /// One unit.
+    Unit,
+    /// Until the milestone has a roadmap.
+    Roadmap,
+    /// Until a slice has landed.
+    Slice,
+    /// Until nothing is left to do.
+    #[default]
+    End,
+}
+
+impl RunOptions {
+    /// A run to the end with this agent, one task at a time.
+    pub fn new(agent: Arc<dyn Agent>) -> Self {
+        Self {
+            agent,
+            fallback: None,
+            program: None,
+            server_variables: Vec::new(),
+            goal: None,
+            spec: None,
+            milestone: None,
+            until: Until::End,
+            jobs: 1,
+            budget_usd: None,
+            model: None,
+            timeout: Duration::from_hours(1),
+            idle_timeout: Duration::from_mins(15),
+            allow_dirty: false,
+        }
+    }
+}
+
+impl fmt::Debug for RunOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut options = f.debug_struct("RunOptions");
+        options
+            .field("agent", &self.agent.name())
+            .field("until", &self.until)
+            .field("jobs", &self.jobs)
+            .finish_non_exhaustive()
+    }
+}

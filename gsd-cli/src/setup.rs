@@ -1,0 +1,92 @@
+//! Starting a project, and looking after its files.
+
+use gsd_core::action::NewMilestone;
+use gsd_core::migrate::{self, Migration};
+use gsd_core::{Document, ItemId, MilestoneId, rules};
+use serde::Serialize;
+
+use crate::{Error, Gsd, Result};
+
+/// What [`Gsd::init`] found and did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Initialised {
+    /// Whether the settings file was written; an existing one is never replaced.
+    pub created: bool,
+    /// The commands that the project's manifests suggest.
+    pub proposed: Vec<String>,
+    /// The commands that the settings now name.
+    pub verification_commands: Vec<String>,
+}
+
+impl Gsd {
+    /// Creates `.gsd/` with settings, whose verification commands come from the project's manifests.
+    pub fn init(&self) -> Result<Initialised> {
+        self.require_person("init")?;
+        let proposed = gsd_verify::propose_commands(self.root());
+        self.edit(|draft| {
+            let created = draft.read(".gsd/PREFERENCES.md").is_none();
+            draft.scaffold();
+            draft.create_preferences(&proposed);
+            Ok(Initialised {
+                created,
+                verification_commands: draft.preferences().verification_commands.clone(),
+                proposed,
+            })
+        })
+    }
+
+    /// Queues a goal, with the text of a specification if there is one. A goal that is already open is not added twice.
+    pub fn new_milestone(&self, goal: &str, spec: Option<&str>) -> Result<MilestoneId> {
+        self.require_person("new")?;
+        let heading = spec.and_then(|spec| {
+            spec.lines().map(|line| line.trim_start_matches(['#', '\u{feff}']).trim()).find(|line| !line.is_empty())
+        });
+        let goal = Some(goal).filter(|goal| !goal.trim().is_empty()).or(heading);
+        let goal = goal.ok_or_else(|| {
+            Error::refused(
+                "invalid",
+                "the goal is empty",
+                "Say what to build, in quotes: gsd new \"Print receipts for a cart\"",
+            )
+        })?;
+        let mut input = NewMilestone::default();
+        (input.title, input.description) = (goal.to_owned(), goal.to_owned());
+        self.edit(|draft| {
+            let id = rules::new_milestone(draft, &input, &crate::gsd::random_tag());
+            if let Some(spec) = spec {
+                draft.set_text(&(&id).into(), Document::Spec, Some(spec.to_owned()));
+            }
+            Ok(id)
+        })
+    }
+
+    /// Turns GSD 1.x's `.planning/` into `.gsd/`, whole or not at all. With `dry_run` it only says what it would do.
+    pub fn migrate(&self, dry_run: bool) -> Result<Migration> {
+        self.require_person("migrate")?;
+        let planned = migrate::migrate(self.root())?;
+        if dry_run {
+            return Ok(planned);
+        }
+        let mut tx = self.begin()?;
+        // Made again under the lock, in case something has been written since.
+        let migration = migrate::migrate(self.root())?;
+        tx.apply(&migration.edits)?;
+        Ok(migration)
+    }
+
+    /// Writes a plan with its references inlined, unless the one on disk is up to date. Returns the file's path and
+    /// whether it was written.
+    pub fn compile(&self, id: Option<&str>) -> Result<(String, bool)> {
+        let id: ItemId = self.item_or_current(id)?;
+        let project = self.project();
+        let compiled = gsd_context::compile(&project, &self.sources(), &id)?;
+        if !compiled.fresh {
+            self.begin()?.change(|draft| {
+                draft.scaffold();
+                draft.set_text(&id, Document::Compiled, Some(compiled.text));
+            })?;
+        }
+        Ok((project.path(&id, Document::Compiled), !compiled.fresh))
+    }
+}

@@ -1,0 +1,70 @@
+//! Leaving a slice's branch other than by closing the slice: it was skipped, parked, overtaken or ticked by hand.
+
+use gsd_core::model::Status;
+use gsd_core::{Edits, ItemId, SliceRef};
+use gsd_git::Message;
+
+use super::step::tip;
+use super::{Step, StepKind, Tx, slice_branch};
+use crate::Result;
+
+impl Tx<'_> {
+    /// Ends on the trunk, whose name it returns. The slice's plan and code stay on its branch, and every other planning
+    /// change comes along, since it was never about this branch.
+    pub(crate) fn leave(&mut self, slice: &SliceRef) -> Result<String> {
+        let (repo, branch, id) = (self.repo()?, slice_branch(slice), ItemId::from(slice));
+        let trunk = self.trunk_of(&slice.milestone)?;
+        self.changed = true;
+        if self.has_landed(&id, &tip(&repo, &branch)?, &trunk)? {
+            repo.switch(&trunk)?;
+            return Ok(trunk);
+        }
+        self.set_aside_work(&id)?;
+        self.commit_plans(&id, &branch, "Update the plan")?;
+        self.merge_trunk(slice, &trunk)?;
+        let project = self.project();
+        if project.status(&id) == Some(Status::Done) {
+            let closing = Message::new("docs", id.to_string(), "Close the slice, as ticked by hand");
+            let landing = Some((trunk.as_str(), Message::new("feat", id.to_string(), project.title(&id))));
+            self.take(Step { landing, ..Step::new(&id, StepKind::Close, &branch, closing, Edits::default()) })?;
+            return Ok(trunk);
+        }
+
+        let (ours, theirs) = (repo.snapshot_of(&tip(&repo, &branch)?)?, repo.snapshot_of(&tip(&repo, &trunk)?)?);
+        let own = format!("{}/", project.folder(&id));
+        let mut paths = repo.own_changes(&theirs, &ours)?;
+        paths.retain(|path| !path.starts_with(&own));
+        let as_on = |snapshot| -> Result<Edits> {
+            let mut edits = Edits::default();
+            let texts =
+                repo.read_files(snapshot, &paths)?.into_iter().map(|bytes| bytes.map(String::from_utf8).transpose());
+            paths
+                .iter()
+                .zip(texts)
+                .filter_map(|(path, text)| Some((path, text.ok()?)))
+                .for_each(|(path, text)| edits.set(path, text));
+            Ok(edits)
+        };
+        // Were these changes on both branches, they would conflict when the slice is resumed.
+        let carried = as_on(&ours)?;
+        self.update(|work| work.carried = Some(carried))?;
+        let switched = self.hand_over(&id, &branch, &as_on(&theirs)?).and_then(|()| Ok(repo.switch(&trunk)?));
+        self.deliver_carried()?;
+        switched?;
+        self.gsd.note(format!("Left {branch}, which keeps what was done of {slice}."));
+        self.commit_plans(&(&slice.milestone).into(), &trunk, "Update the plan")?;
+        Ok(trunk)
+    }
+
+    fn hand_over(&mut self, id: &ItemId, branch: &str, as_on_trunk: &Edits) -> Result<()> {
+        self.apply(as_on_trunk)?;
+        self.commit_plans(id, branch, "Hand planning changes over to the trunk")
+    }
+
+    /// Writes the carried changes on whichever branch is checked out, so that a crash on the way loses none.
+    pub(super) fn deliver_carried(&mut self) -> Result<()> {
+        let Some(carried) = self.work.carried.clone() else { return Ok(()) };
+        self.apply(&carried)?;
+        self.update(|work| work.carried = None)
+    }
+}
