@@ -12,7 +12,7 @@ use crate::text::{brief, unique};
 const MOST_SLICES: usize = 20;
 const MOST_MILESTONES: usize = 10;
 /// The size that is aimed for: the base covers this many entries, and each further one adds its share.
-const BASE_BYTES: usize = 2900;
+const BASE_BYTES: usize = 2800;
 const BASE_ENTRIES: usize = 12;
 /// Ever tighter limits, as the items in a list and the bytes in an item. The first that fits is used.
 const LIMITS: &[(usize, usize)] =

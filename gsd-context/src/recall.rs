@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::history::{self, DECISIONS, Decisions, KNOWLEDGE, REQUIREMENTS};
 use crate::rank::rank;
-use crate::text::{brief, reasoned};
+use crate::text::{brief, head, reasoned};
 
 const HIT_BYTES: usize = 500;
 const MOST_PATTERNS: usize = 20;
@@ -114,7 +114,7 @@ fn passage(query: &str, text: &str) -> String {
     for line in text.lines().map(|line| line.trim_matches([' ', '-', '*', '#'])) {
         let mut rest = line;
         while !rest.is_empty() {
-            let stretch = crate::text::head(rest, HIT_BYTES);
+            let stretch = head(rest, HIT_BYTES);
             let end = if stretch.len() == rest.len() { None } else { stretch.rfind(". ").or(stretch.rfind(' ')) };
             let (stretch, after) = rest.split_at(end.map_or(stretch.len(), |end| end + 1));
             passages.push(stretch);

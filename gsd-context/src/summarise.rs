@@ -166,7 +166,8 @@ fn requirements_among(project: &Project, ids: &[String]) -> Vec<String> {
     ids.iter().filter(|id| register.iter().any(|row| row.id.eq_ignore_ascii_case(id))).cloned().collect()
 }
 
-/// Chooses the variant, and lists as many files and exports as it has room for. Files that export nothing go first.
+/// Chooses the variant, and lists as many files and exports as it has room for. Files that export nothing are
+/// the first to be left out.
 fn with_files(mut summary: Summary, code: &dyn Codebase, tasks: usize, paths: &[String]) -> Summary {
     let paths = unique(paths.iter().filter(|path| path.split('/').next() != Some(STATE_DIR)));
     let variant = Selection::new(tasks, paths.len(), summary.decisions.len()).variant;

@@ -43,6 +43,9 @@ const BUILT_IN: &[(&str, &str)] = built_in![
 /// In a role's template, the place of everything that gsd gathers. What precedes it is the same for every item.
 const CONTEXT_MARK: &str = "<!-- gsd:context -->";
 
+/// A project's template must not be able to hang a command that only reads.
+const MOST_INSTRUCTIONS: u64 = 100_000;
+
 /// The modules that a task's plan calls for, each with the reason.
 pub(crate) fn protocols(task: &Task) -> Vec<(&'static str, &'static str)> {
     let modules = [
@@ -63,6 +66,7 @@ impl Templates {
     pub(crate) fn new(project: &Project, request: &Request) -> Self {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_fuel(Some(MOST_INSTRUCTIONS));
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         if let Ok(syntax) = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build() {
             environment.set_syntax(syntax);

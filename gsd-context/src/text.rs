@@ -72,3 +72,8 @@ pub(crate) fn file_name(path: &str) -> &str {
 pub(crate) fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
+
+/// Only the letters and digits of a text, to compare it whatever its markup.
+pub(crate) fn letters(text: &str) -> String {
+    text.chars().filter(|character| character.is_alphanumeric()).collect()
+}

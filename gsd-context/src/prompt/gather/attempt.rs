@@ -86,7 +86,7 @@ pub(super) fn evidence(scene: &Scene) -> Part {
 pub(super) fn continue_here(scene: &Scene) -> Part {
     let part = Part::new("continue", "Where the task stands", "an earlier launch left the task unfinished");
     let Some(note) = scene.task.as_ref().and_then(|_| scene.project.continue_here(scene.id)) else { return part };
-    let author = if note.automatic { "gsd wrote this from what it saw when the launch was cut short.\n\n" } else { "" };
+    let author = if note.automatic { "A launch was cut short, so gsd noted here what it saw.\n\n" } else { "" };
     part.require(
         author.to_owned()
             + &list("Done", &note.completed)

@@ -8,7 +8,7 @@ use gsd_core::{Document, Export, ItemId, Outline, STATE_DIR, UnitKind};
 use super::Scene;
 use crate::prompt::part::{Part, Piece, Rank};
 use crate::rank::rank;
-use crate::text::{brief, file_name, folder, quoted, unique};
+use crate::text::{brief, field, file_name, folder, quoted, unique};
 use crate::{history, references, stack};
 
 const MAP_BYTES: usize = 3500;
@@ -90,10 +90,10 @@ fn files(scene: &Scene, listing: &[String]) -> Part {
             absent.extend(touched.contains(path).then_some(path.as_str()));
             continue;
         };
-        let mut piece = Piece::new(path).priority(place);
         if may_hold_secrets(path) {
             continue;
         }
+        let mut piece = Piece::new(path).priority(place);
         let outline = (!path.starts_with(STATE_DIR)).then(|| scene.code.outline(path)).flatten();
         match outline.filter(|outline| !outline.exports.is_empty()) {
             Some(outline) => {
@@ -111,9 +111,7 @@ fn files(scene: &Scene, listing: &[String]) -> Part {
             false => piece,
         });
     }
-    part.add(
-        Piece::new("").form(Rank::Signature, crate::text::field("Not there yet, or not text", &absent.join(", "))),
-    );
+    part.add(Piece::new("").form(Rank::Signature, field("Not there yet, or not text", &absent.join(", "))));
     part
 }
 

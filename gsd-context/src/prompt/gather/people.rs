@@ -6,7 +6,7 @@ use gsd_core::{Document, ItemId, UnitKind};
 use super::Scene;
 use crate::history;
 use crate::prompt::part::{Part, Piece, Rank};
-use crate::text::{field, list, quoted, reasoned};
+use crate::text::{field, letters, list, quoted, reasoned};
 
 const RULE_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const PROJECT: &str = ".gsd/PROJECT.md";
@@ -35,25 +35,30 @@ pub(super) fn rules(scene: &Scene) -> Part {
 
 pub(super) fn project(scene: &Scene) -> Part {
     let mut part = Part::new("project", "The project", "planning starts from what the project is").capped(900);
-    if let Some(text) = scene.project.read(PROJECT).filter(|_| scene.looks_ahead()) {
+    // A new project's page holds only a heading and a comment that asks for more.
+    let is_written = |text: &str| text.lines().any(|line| !line.trim().is_empty() && !line.starts_with(['#', '<']));
+    if let Some(text) = scene.project.read(PROJECT).filter(|text| scene.looks_ahead() && is_written(text)) {
         part.add(Piece::document(Rank::Map, PROJECT, &text));
     }
     part
 }
 
 pub(super) fn goal(scene: &Scene) -> Part {
-    let mut part = Part::new("goal", "The goal", "what the person asked for, in their words");
+    let mut part = Part::new("goal", "The goal", "what the person asked for, in their words").capped(3000);
     let rank = match (scene.owns_goal(), scene.looks_ahead()) {
         (true, _) => Rank::Required,
-        (false, true) => Rank::Contract,
-        (false, false) => Rank::File,
+        (false, true) => Rank::Register,
+        (false, false) => Rank::Spare,
     };
     for scope in scene.scopes() {
         let Some(discussion) = scene.project.discussion(scope) else { continue };
         if scene.owns_goal() || !discussion.description.trim().is_empty() {
             let text = format!("{scope}: {}\n\n{}", discussion.title, discussion.description.trim());
             let path = scene.project.path(scope, Document::Context);
-            part.add(Piece::new(path).form(rank, format!("{}\n\n", text.trim_end())));
+            part.add(match rank {
+                Rank::Required => Piece::new(path).form(rank, format!("{}\n\n", text.trim_end())),
+                _ => Piece::document(rank, &path, &text),
+            });
         }
     }
     part
@@ -65,7 +70,9 @@ pub(super) fn spec(scene: &Scene) -> Part {
         && let Some(text) = scene.project.text(milestone, Document::Spec)
     {
         let rank = match (scene.owns_goal(), scene.looks_ahead()) {
-            (true, _) => Rank::Contract,
+            (true, true) => Rank::Contract,
+            // A long one must not crowd out the summaries of the work that is to be judged by it.
+            (true, false) => Rank::Register,
             (false, true) => Rank::File,
             (false, false) => Rank::Spare,
         };
@@ -124,7 +131,6 @@ pub(super) fn background(scene: &Scene) -> Part {
 fn beyond(text: &str, discussion: &Discussion) -> Option<String> {
     const WORTH_SHOWING: usize = 200;
     const OPENING: usize = 40;
-    let letters = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).collect::<String>();
     let decided = discussion.decisions.iter().flat_map(|decision| [&decision.decision, &decision.reason]);
     let known = decided.chain(&discussion.deferred).chain(&discussion.discretion).chain([&discussion.description]);
     let openings: Vec<String> = known
@@ -139,13 +145,14 @@ fn beyond(text: &str, discussion: &Discussion) -> Option<String> {
     };
     let mut rest: Vec<&str> = text.lines().take(2000).filter(is_new).collect();
     rest.dedup_by(|a, b| a.trim().is_empty() && b.trim().is_empty());
-    let prose: usize = rest.iter().filter(|line| !line.starts_with('#')).map(|line| line.len()).sum();
+    // Indented lines are the details of entries that were read.
+    let prose: usize = rest.iter().filter(|line| !line.starts_with(['#', ' '])).map(|line| line.len()).sum();
     (prose > WORTH_SHOWING).then(|| rest.join("\n"))
 }
 
 pub(super) fn notes(scene: &Scene) -> Part {
     let mut part = Part::new("notes", "From the person", "their steering and answers, word for word");
-    let path = scene.project.path(scene.milestone_id.as_ref().unwrap_or(scene.id), Document::Notes);
+    let path = scene.project.path(scene.id, Document::Notes);
     let (shared, own) = (scene.project.notes(None), scene.project.notes(Some(scene.id)));
     for notes in [&shared, &own] {
         part = part.require(directions(notes));

@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 
 use super::Scene;
 use crate::prompt::part::{Part, Piece, Rank};
-use crate::text::{brief, field, list, quoted};
+use crate::text::{brief, field, letters, list, quoted};
 
 /// How many slices or tasks on either side of the unit's own are listed.
 const NEIGHBOURS: usize = 10;
+/// Each comparison scans the whole plan.
+const MOST_COMPARED: usize = 500;
 
 pub(super) fn roadmap(scene: &Scene) -> Part {
     let mut part = Part::new("roadmap", "The milestone", "where the unit fits, and what the milestone is judged by");
@@ -30,6 +32,8 @@ pub(super) fn roadmap(scene: &Scene) -> Part {
         part.add(Piece::new(&path).form(Rank::Contract, milestone_checks(roadmap)));
     }
 
+    let label = if roadmap.slices.is_empty() { "" } else { "Its slices:" };
+    part.add(Piece::new(&path).form(if whole_milestone { Rank::Required } else { Rank::Research }, label));
     let own = roadmap.slices.iter().position(|slice| Some(slice) == scene.slice());
     for (index, slice) in roadmap.slices.iter().enumerate() {
         let distance = own.map_or(0, |own| own.abs_diff(index));
@@ -48,7 +52,7 @@ pub(super) fn roadmap(scene: &Scene) -> Part {
         });
     }
     if !roadmap.boundary_prose.trim().is_empty() {
-        part.add(Piece::new(&path).form(Rank::File, format!("Boundary map:\n{}", roadmap.boundary_prose.trim())));
+        part.add(Piece::new(&path).form(Rank::File, format!("Its boundary map:\n{}", roadmap.boundary_prose.trim())));
     }
     part
 }
@@ -153,19 +157,18 @@ fn task_plan(scene: &Scene, task: &Task) -> String {
         Some(slice) if scene.project.read(&own_path).is_none() => scene.project.path(slice, Document::Plan),
         _ => own_path,
     };
-    let letters = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).collect::<String>();
     let said = letters(&written);
-    let unsaid =
-        |items: &[String]| items.iter().filter(|item| !said.contains(&letters(item))).cloned().collect::<Vec<_>>();
+    let unsaid = |items: &[String]| {
+        let is_new = |item: &&String| !said.contains(&letters(item.lines().next().unwrap_or_default()));
+        items.iter().take(MOST_COMPARED).filter(is_new).cloned().collect::<Vec<_>>()
+    };
     let commands: Vec<String> =
         task.verify.iter().filter(|_| scene.request.checks.is_none()).map(Check::label).collect();
     quoted(&path, &written)
         + &list("Goal", unsaid(std::slice::from_ref(&task.goal)))
-        + &list("Steps", unsaid(&task.steps))
         + &list("Files", unsaid(&task.files))
         + &list("Must be true afterwards", unsaid(&task.truths))
         + &list("Verify", unsaid(&commands))
-        + &list("Failures to mend", unsaid(&task.fixes))
 }
 
 fn slice_plan(scene: &Scene, id: &SliceRef, plan: &SlicePlan, mut part: Part) -> Part {

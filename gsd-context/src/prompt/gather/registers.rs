@@ -11,7 +11,7 @@ use crate::text::{brief, reasoned, unique};
 const REGISTER_TOKENS: usize = 2000;
 const ENTRY_BYTES: usize = 700;
 /// More than could ever fit.
-const MOST_MATCHES: usize = 80;
+const MOST_MATCHES: usize = 200;
 /// The latest entries of each register are offered even if they share no word with the unit.
 const LATEST: usize = 8;
 

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use gsd_core::model::{Status, Summary};
+use gsd_core::model::{GateVerdict, Status, Summary};
 use gsd_core::{Document, ItemId, UnitKind, Verdict};
 
 use super::Scene;
+use super::plans::with_exports;
 use crate::history::{self, Decisions};
 use crate::prompt::part::{Part, Piece, Rank, SUMMARIES};
 use crate::rank::order;
 use crate::text::{brief, unique};
 
 const SUMMARY_TOKENS: usize = 2500;
+const NARRATIVE_BYTES: usize = 800;
 const DECISION_BYTES: usize = 300;
 /// Decisions and patterns that claim their room before any slice's line.
 const FIRST_CARRIED: usize = 10;
@@ -59,16 +61,13 @@ pub(super) fn summaries(scene: &Scene) -> Part {
             let is_near = item.place < reach.lines;
             let (rank, priority) = if is_near { (Rank::Summary, level * 100) } else { (Rank::File, 0) };
             let path = project.path(&item.id, Document::Summary);
-            let mut piece = Piece::new(path).form(rank, line(item)).priority(priority + item.place);
+            let mut piece = Piece::new(path).form(rank, line(item, 200)).priority(priority + item.place);
+            let whole = whole(item);
             if item.place < reach.whole {
-                piece = piece.form(Rank::SummaryDetail, whole(item));
+                piece = piece.form(Rank::SummaryDetail, &whole);
             }
-            let shown = piece.forms.last().map_or(0, |form| form.text.len());
-            let unsaid = if item.place < reach.whole {
-                cut_from(&item.summary)
-            } else {
-                whole(item).len() - shown + cut_from(&item.summary)
-            };
+            let unsaid = whole.len() - piece.forms.last().map_or(0, |form| form.text.len().min(whole.len()))
+                + item.summary.narrative.len().saturating_sub(NARRATIVE_BYTES);
             part.add(piece.withholding(unsaid));
         }
     }
@@ -124,7 +123,7 @@ fn within_reach(scene: &Scene, ids: Vec<ItemId>, needed: &[ItemId], read: usize)
     items
 }
 
-fn line(item: &Item) -> String {
+fn line(item: &Item, provides_bytes: usize) -> String {
     let summary = &item.summary;
     let verdict = summary.verdict.filter(|verdict| *verdict != Verdict::Pass);
     let verdict = verdict.map_or_else(String::new, |verdict| format!(" ({verdict})"));
@@ -132,20 +131,17 @@ fn line(item: &Item) -> String {
         "- {}{verdict}: {}\n{}",
         item.id,
         brief(&summary.one_liner, 240),
-        detail("Provides", &summary.provides, 200)
+        detail("Provides", &summary.provides, provides_bytes)
     )
 }
 
-const NARRATIVE_BYTES: usize = 800;
-
 fn whole(item: &Item) -> String {
     let summary = &item.summary;
-    let files: Vec<String> =
-        summary.files.iter().map(|file| super::plans::with_exports(&file.path, &file.exports)).collect();
-    let flags = summary.gates.iter().filter(|gate| gate.verdict == gsd_core::model::GateVerdict::Flag);
+    let files: Vec<String> = summary.files.iter().map(|file| with_exports(&file.path, &file.exports)).collect();
+    let flags = summary.gates.iter().filter(|gate| gate.verdict == GateVerdict::Flag);
     let flags: Vec<String> = flags.map(|gate| format!("{}: {}", gate.label, gate.note)).collect();
     [
-        line(item),
+        line(item, 600),
         detail("What happened", std::slice::from_ref(&summary.narrative), NARRATIVE_BYTES),
         detail("Files", &files, 400),
         detail("Deviations", &summary.deviations, 300),
@@ -155,10 +151,6 @@ fn whole(item: &Item) -> String {
         detail("Follow-ups", &summary.follow_ups, 300),
     ]
     .concat()
-}
-
-fn cut_from(summary: &Summary) -> usize {
-    summary.narrative.len().saturating_sub(NARRATIVE_BYTES)
 }
 
 fn detail(label: &str, items: &[String], bytes: usize) -> String {
