@@ -190,6 +190,21 @@ impl Gsd {
         }
     }
 
+    /// The open milestone or slice that `id` names, or with `None` the milestone in hand.
+    pub(crate) fn to_discuss(&self, id: Option<&str>) -> Result<ItemId> {
+        let no_goal =
+            || Error::refused("no_goal", "there is no milestone to discuss", "Start one with `gsd new \"your goal\"`.");
+        match id.map(|id| rules::find(&self.project(), id)).transpose()? {
+            Some((id @ (ItemId::Milestone(_) | ItemId::Slice(_)), ItemStatus::Open)) => Ok(id),
+            Some((id, _)) => Err(Error::refused(
+                "bad_id",
+                format!("{id} is not an open milestone or slice"),
+                "`gsd list` shows them.",
+            )),
+            None => Ok(self.position().milestone.ok_or_else(no_goal)?.into()),
+        }
+    }
+
     /// A quick task that has begun, or else the next unit.
     fn unit_in_hand(&self) -> Result<Unit> {
         let project = self.project();

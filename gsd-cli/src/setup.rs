@@ -1,8 +1,9 @@
 //! Starting a project, and looking after its files.
 
 use gsd_core::action::NewMilestone;
+use gsd_core::doctor::{self, Diagnosis};
 use gsd_core::migrate::{self, Migration};
-use gsd_core::{Document, ItemId, MilestoneId, rules};
+use gsd_core::{Document, Finding, ItemId, MilestoneId, rules};
 use serde::Serialize;
 
 use crate::{Error, Gsd, Result};
@@ -73,6 +74,25 @@ impl Gsd {
         let migration = migrate::migrate(self.root())?;
         tx.apply(&migration.edits)?;
         Ok(migration)
+    }
+
+    /// Every problem of the planning files, errors first. It writes nothing.
+    pub fn diagnose(&self) -> Vec<Diagnosis> {
+        doctor::diagnose(&self.project(), self.position().milestone.as_ref())
+    }
+
+    /// Makes the safe repairs, and returns the problems that they mended. None changes where any work stands.
+    pub fn repair(&self) -> Result<Vec<Finding>> {
+        self.require_person("doctor --fix")?;
+        if !self.project().exists() {
+            return Ok(Vec::new());
+        }
+        let mut tx = self.begin()?;
+        let (draft, mended) = doctor::repair(&tx.project());
+        let edits = draft.finish()?;
+        tx.save_replaced("repair", &edits)?;
+        tx.apply(&edits)?;
+        Ok(mended)
     }
 
     /// Writes a plan with its references inlined, unless the one on disk is up to date. Returns the file's path and

@@ -8,7 +8,7 @@ mod task;
 
 use gsd_core::action::{self, Action, Tool};
 use gsd_core::limits::MAX_ACTION_BYTES;
-use gsd_core::{Finding, ItemId, Refusal, Unit, rules};
+use gsd_core::{Finding, ItemId, Refusal, Unit, UnitKind, rules};
 pub use reply::Reply;
 use reply::Success;
 use serde_json::{Value, json};
@@ -66,6 +66,10 @@ impl Gsd {
         match action {
             Action::Status(_) => Success::with(&self.status()?),
             Action::Show(input) => Success::with(&self.show(input.id.as_deref(), input.section.as_deref())?),
+            Action::Context(input) if input.section.as_deref() == Some("discuss") => {
+                let id = self.to_discuss(input.id.as_deref())?;
+                Success::with(&self.prompt_for(&Unit::new(UnitKind::Discuss, id), None)?)
+            }
             Action::Context(input) => Success::with(&self.context(input.id.as_deref(), None)?),
             Action::Recall(input) => {
                 let query = input
@@ -77,6 +81,10 @@ impl Gsd {
             Action::NewMilestone(input) => {
                 let id = self.edit(|draft| Ok(rules::new_milestone(draft, input, &crate::gsd::random_tag())))?;
                 Success::with(&json!({"id": id}))
+            }
+            Action::NewQuickTask(input) => {
+                let id = self.edit(|draft| Ok(rules::new_quick_task(draft, &input.goal, &crate::gsd::random_tag())))?;
+                Success::with(&json!({"id": id, "next": Unit::new(UnitKind::QuickTask, &id)}))
             }
             Action::SaveContext(input) => self.save_context(input),
             Action::SaveResearch(input) => self.save_research(input),

@@ -103,19 +103,7 @@ impl Gsd {
         mut ask: impl FnMut(&Question) -> Option<String>,
     ) -> Result<ItemId> {
         self.require_person("discuss")?;
-        let no_goal =
-            || Error::refused("no_goal", "there is no milestone to discuss", "Start one with `gsd new \"your goal\"`.");
-        let id = match id.map(|id| rules::find(&self.project(), id)).transpose()? {
-            Some((id @ (ItemId::Milestone(_) | ItemId::Slice(_)), Status::Open)) => id,
-            Some((id, _)) => {
-                return Err(Error::refused(
-                    "bad_id",
-                    format!("{id} is not an open milestone or slice"),
-                    "`gsd list` shows them.",
-                ));
-            }
-            None => self.position().milestone.ok_or_else(no_goal)?.into(),
-        };
+        let id = self.to_discuss(id)?;
         let unit = Unit::new(UnitKind::Discuss, id.clone());
         self.running(options, |run| {
             let branch = run.gsd.begin()?.current_branch()?;

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 pub(crate) use branches::slice_branch;
 use gsd_core::ledger::{Entry, Ledger};
-use gsd_core::{Draft, Edits, Finding, ItemId, Project, Writer, rules, views};
+use gsd_core::{Draft, Edits, Finding, Project, Writer, rules, views};
 use gsd_git::Repo;
 pub(crate) use step::{Step, StepKind};
 
@@ -117,7 +117,7 @@ impl Tx<'_> {
     }
 
     /// Saves the files that `edits` would replace or remove, where a person may have written in them.
-    pub(crate) fn save_replaced(&mut self, id: &ItemId, edits: &Edits) -> Result<()> {
+    pub(crate) fn save_replaced(&mut self, label: impl ToString, edits: &Edits) -> Result<()> {
         let before = self.writer.undo_of(edits)?;
         let is_authored =
             |path: &str| ["-PLAN.md", "-SUMMARY.md", "-UAT.md", "-VALIDATION.md"].iter().any(|end| path.ends_with(end));
@@ -134,8 +134,8 @@ impl Tx<'_> {
             None => Vec::new(),
         };
         if !lost.iter().map(|(_, text)| Some(text.as_bytes())).eq(committed.iter().map(Option::as_deref)) {
-            let saved = repo.save_files(&id.to_string(), &lost)?;
-            self.gsd.saved(format!("Planning files of {id} that were not committed are being replaced."), saved);
+            let saved = repo.save_files(&label.to_string(), &lost)?;
+            self.gsd.saved("Planning files that were not committed are being replaced.", saved);
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ inputs! {
     pub struct Lookup {
         /// A full id: M001, M001/S01, M001/S01/T01 or Q001
         pub id: Option<String>,
-        /// A heading, or a file: plan, summary, context, research, uat
+        /// show: a heading, or plan, summary, context, research, uat. context: discuss
         pub section: Option<String>,
         /// Words to search earlier work for
         pub query: Option<String>,
@@ -32,6 +32,12 @@ inputs! {
         /// The goal, in the person's words
         #[serde(default)]
         pub description: String,
+    }
+
+    /// The input of `new_quick_task`.
+    pub struct NewQuickTask {
+        /// What it must achieve
+        pub goal: String,
     }
 
     /// The input of `save_context`.

@@ -61,6 +61,8 @@ actions! {
     "recall" => Recall(Lookup),
     /// Queues a goal.
     "new_milestone" => NewMilestone(NewMilestone),
+    /// Opens a small job outside any milestone.
+    "new_quick_task" => NewQuickTask(NewQuickTask),
     /// Locks the decisions of a discussion.
     "save_context" => SaveContext(SaveContext),
     /// Keeps what a scout found.
@@ -138,7 +140,7 @@ impl Action {
             | Self::CompleteSlice(CompleteSlice { id, .. })
             | Self::ValidateMilestone(ValidateMilestone { id, .. })
             | Self::Rollback(Rollback { id }) => Some(id),
-            Self::NewMilestone(_) | Self::Record(_) | Self::AskUser(_) => None,
+            Self::NewMilestone(_) | Self::NewQuickTask(_) | Self::Record(_) | Self::AskUser(_) => None,
         }
     }
 }

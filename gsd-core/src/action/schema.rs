@@ -84,7 +84,8 @@ fn usage(name: &str, schema: &Value) -> String {
     let fields = match name {
         "status" => String::new(),
         "show" => "id, section?".to_owned(),
-        "context" | "start_task" => "id?".to_owned(),
+        "context" => "id?, section?".to_owned(),
+        "start_task" => "id?".to_owned(),
         "recall" => "query".to_owned(),
         _ => {
             let required = |field: &str| schema["required"].as_array().is_some_and(|all| all.contains(&field.into()));

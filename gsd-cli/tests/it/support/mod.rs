@@ -1,0 +1,180 @@
+//! A throwaway git project, and a scripted agent that builds a small greeting library in it.
+
+mod script;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use gsd_cli::gsd_core::Blocked;
+use gsd_cli::{Error, Event, Gsd, Reply, RunOptions};
+pub(crate) use script::*;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub(crate) struct World {
+    pub(crate) root: PathBuf,
+    pub(crate) gsd: Gsd,
+    pub(crate) events: Arc<Mutex<Vec<Event>>>,
+    scratch: Arc<TempDir>,
+}
+
+impl World {
+    /// A repository on `main` with one commit.
+    pub(crate) fn new() -> Self {
+        let world = Self::unborn(&[]);
+        world.write("README.md", "# Greetings\n");
+        world.commit("Start");
+        world
+    }
+
+    /// A repository with no commit, made with these arguments to `git init`.
+    pub(crate) fn unborn(arguments: &[&str]) -> Self {
+        let scratch = Arc::new(tempfile::tempdir().unwrap());
+        let base = scratch.path().canonicalize().unwrap();
+        write(&base.join("home/.gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+        fs::create_dir(base.join("project")).unwrap();
+        Self::at(&scratch, &base.join("project")).git(&[&["init", "-q", "-b", "main"], arguments].concat());
+        Self::at(&scratch, &base.join("project"))
+    }
+
+    /// The project in another folder of the same scratch space, such as a clone or a subfolder.
+    pub(crate) fn beside(&self, root: &Path) -> Self {
+        Self::at(&self.scratch, root)
+    }
+
+    fn at(scratch: &Arc<TempDir>, root: &Path) -> Self {
+        let events = Arc::new(Mutex::new(Vec::new()));
+        let heard = Arc::clone(&events);
+        let gsd = Gsd::open(root).unwrap().with_variables(variables(scratch.path()));
+        let gsd = gsd.with_search_path(std::env::var_os("PATH").unwrap());
+        let gsd = gsd.with_listener(move |event| heard.lock().unwrap().push(event.clone()));
+        Self { root: root.to_owned(), gsd, events, scratch: Arc::clone(scratch) }
+    }
+
+    /// A folder outside the project.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.scratch.path().canonicalize().unwrap()
+    }
+
+    /// A program to run in the project, with nothing of this machine's environment but `PATH`.
+    pub(crate) fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).env_clear().envs(variables(self.scratch.path()));
+        command.env("PATH", std::env::var_os("PATH").unwrap());
+        command
+    }
+
+    pub(crate) fn git(&self, arguments: &[&str]) -> String {
+        let output = self.command("git").args(arguments).output().unwrap();
+        assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+    }
+
+    pub(crate) fn commit(&self, message: &str) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "-m", message]);
+    }
+
+    /// Oldest first.
+    pub(crate) fn subjects(&self, revision: &str) -> Vec<String> {
+        self.git(&["log", "--reverse", "--format=%s", revision, "--"]).lines().map(str::to_owned).collect()
+    }
+
+    pub(crate) fn write(&self, path: &str, text: &str) {
+        write(&self.root.join(path), text);
+    }
+
+    pub(crate) fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.root.join(path).exists()
+    }
+
+    /// Commits `PREFERENCES.md` with this frontmatter.
+    pub(crate) fn prefer(&self, yaml: &str) {
+        self.write(".gsd/PREFERENCES.md", &format!("---\n{yaml}\n---\n"));
+        self.commit("Settings");
+    }
+
+    pub(crate) fn hook(&self, name: &str, script: &str) {
+        let path = self.root.join(self.git(&["rev-parse", "--git-path", &format!("hooks/{name}")]));
+        write(&path, &format!("#!/bin/sh\n{script}\n"));
+        gsd_process::make_executable(path).unwrap();
+    }
+
+    pub(crate) fn manage(&self, action: &str, mut fields: Value) -> Reply {
+        fields["action"] = action.into();
+        self.gsd.manage(fields)
+    }
+
+    pub(crate) fn must(&self, action: &str, fields: Value) -> Value {
+        let reply = self.manage(action, fields);
+        assert!(reply.is_ok(), "{action}: {}", reply.json());
+        reply.into()
+    }
+
+    /// Plans the milestone and its first slice, as a person's own agent would.
+    pub(crate) fn plan(&self) {
+        self.gsd.new_milestone(GOAL, None).unwrap();
+        self.must("plan_milestone", roadmap("M001"));
+        self.must("plan_slice", slice_plan(S1));
+    }
+
+    /// Runs to the end, queueing the goal if nothing is queued.
+    pub(crate) fn auto(&self, agent: &Arc<Script>) -> Result<(), Error> {
+        self.auto_with(agent, |_| {})
+    }
+
+    pub(crate) fn auto_with(&self, agent: &Arc<Script>, adjust: impl FnOnce(&mut RunOptions)) -> Result<(), Error> {
+        let mut options = RunOptions::new(agent.clone());
+        options.goal = self.gsd.project().milestones().is_empty().then(|| GOAL.to_owned());
+        adjust(&mut options);
+        self.gsd.run(&options)
+    }
+
+    /// `open`, `done`, `skipped`, `parked`, or `missing`.
+    pub(crate) fn status_of(&self, id: &str) -> String {
+        self.gsd.project().status(&id.parse().unwrap()).map_or("missing".to_owned(), |status| status.to_string())
+    }
+
+    /// The milestone is complete, on `main`, with each slice as one commit and nothing left uncommitted.
+    pub(crate) fn assert_shipped(&self) {
+        assert_eq!(self.gsd.status().unwrap().position.phase.to_string(), "complete");
+        assert_eq!(self.git(&["branch", "--show-current"]), "main");
+        for (path, text) in CODE {
+            assert_eq!(self.git(&["show", &format!("main:./{path}")]), text.trim_end(), "{path}");
+        }
+        for slice in [S1, S2] {
+            let landings = self.subjects("main").into_iter().filter(|it| it.starts_with(&format!("feat({slice}):")));
+            assert_eq!(landings.count(), 1, "{slice}");
+        }
+        assert_eq!(self.git(&["status", "--porcelain"]), "");
+    }
+}
+
+/// The stop that ended a run.
+pub(crate) fn blocked(result: Result<(), Error>) -> Blocked {
+    match result {
+        Err(Error::Blocked(blocked)) => blocked,
+        other => panic!("expected a stop for a person, got {other:?}"),
+    }
+}
+
+pub(crate) fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+fn variables(scratch: &Path) -> [(&'static str, String); 4] {
+    let home = |path: &str| scratch.join("home").join(path).display().to_string();
+    [
+        ("HOME", home("")),
+        ("XDG_CONFIG_HOME", home(".config")),
+        ("GIT_CONFIG_GLOBAL", home(".gitconfig")),
+        ("GIT_CONFIG_NOSYSTEM", "1".to_owned()),
+    ]
+}
