@@ -53,6 +53,9 @@ fn typescript_bodies() {
         "for (const item of items) { } return 0;",
         "return 0; return sum(items);",
         "return items ? null : null;",
+        "while (false) { } switch (items) { default: return null; }",
+        "function add(a, b) { return a + b; } return 0;",
+        "notImplemented();",
         "if (!items) { throw new Error('no items'); } return [];",
         "await new Promise((done) => setTimeout(done, 100)); return { ok: true };",
     ];
@@ -69,6 +72,7 @@ fn typescript_bodies() {
         "return cache;",
         "return loadAll();",
         "await items;",
+        "function add() { return sum(items); } return add;",
         "await new Promise((done) => setTimeout(done, items));",
         "void save(items);",
         "delete items.first;",

@@ -30,7 +30,7 @@ pub(super) fn prints_to_terminal(name: &str, first: &str) -> bool {
 /// A call that never returns.
 pub(super) fn is_failing(receiver: Option<&str>, name: &str) -> bool {
     match receiver {
-        None => is_one_of(name, "panic|todo|unimplemented|unreachable|bail|abort"),
+        None => is_one_of(name, "panic|todo|unimplemented|notImplemented|not_implemented|unreachable|bail|abort"),
         Some("Promise" | "Task" | "CompletableFuture") => is_one_of(name, "reject|fromException|failedFuture"),
         Some(receiver) => {
             is_one_of(receiver, "log|anyhow|std|core") && mentions(name, "fatal*|panic*|bail|todo|unimplemented")
@@ -51,7 +51,8 @@ pub(super) fn is_pause(name: &str) -> bool {
 pub(super) fn is_pure_function(name: &str) -> bool {
     const NAMES: &str = "dict|list|set|frozenset|tuple|str|repr|int|float|bool|bytes|bytearray|object|iter|len|locals|\
                          cast|defaultdict|deque|jsonify|make_response|string|String|Number|Boolean|Array|make|new|vec|\
-                         format|json|anyhow|Ok|NoContent|Json|nameof|byte|int32|int64|uint|uint32|uint64|float64|ready";
+                         format|json|anyhow|Ok|NoContent|Json|nameof|byte|int32|int64|uint|uint32|uint64|float64|\
+                         ready|of";
     is_listed(name, NAMES)
 }
 
@@ -59,8 +60,9 @@ pub(super) fn is_pure_function(name: &str) -> bool {
 pub(super) fn is_pure_method(name: &str) -> bool {
     const NAMES: &str = "resolve|of|ofNullable|from|fromResult|completedFuture|just|new|default|with_capacity|asList|\
                          singletonList|freeze|json|stringify|dumps|format|sprintf|errorf|valueOf|toString|to_string|\
-                         to_owned|to_vec|into|into_iter|iter|into_response|clone|collect|toList|toArray|pin|ready|unwrap|\
-                         ok|noContent|status|body|builder|build|finish|zero";
+                         to_owned|to_vec|into|into_iter|iter|into_response|clone|collect|toList|toArray|pin|ready|\
+                         unwrap|ok|noContent|status|body|builder|build|finish|zero|other|then|array|deque|\
+                         from_secs|from_millis";
     is_one_of(name, NAMES) || name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("empty"))
 }
 
@@ -71,7 +73,9 @@ pub(super) fn is_namespace(path: &str) -> bool {
         || last.len() == 1 && last != last.to_lowercase();
     let is_path = !path.contains('(') && !path.starts_with("this.") && !path.starts_with("self.");
     is_path
-        && (is_type || path.contains("::") || matches!(last, "errors" | "fmt" | "json" | "string" | "iter" | "future"))
+        && (is_type
+            || path.contains("::")
+            || matches!(last, "errors" | "fmt" | "json" | "string" | "iter" | "future" | "np" | "collections"))
 }
 
 /// A call that sends an HTTP response through a handler's parameter.
@@ -85,15 +89,15 @@ pub(super) fn is_response(parameter: &str, name: &str) -> bool {
 
 /// Types that hold nothing but what they are given.
 pub(super) fn is_container(name: &str) -> bool {
-    const NAMES: &str = "array|list|map|set|dict|dictionary|vec|deque|queue|string|object|box|arc|rc|cow|option|optional|\
-                         some|ok|err|result|promise|task|future|response|json|h|default|collections|enumerable|stream|\
-                         arrays|results|iter|errors|fmt";
+    const NAMES: &str = "array|list|map|set|dict|dictionary|vec|deque|queue|string|object|box|arc|rc|cow|option|\
+                         optional|some|ok|err|result|promise|task|future|response|json|h|default|collections|\
+                         enumerable|stream|arrays|results|iter|errors|fmt|np";
     name.is_empty() || mentions(name, NAMES)
 }
 
 /// The value of a name that no local variable has.
 pub(super) fn value_of_name(path: &str) -> Value {
-    const EMPTY: &str = "undefined|None|NaN|nil|NotImplemented|Empty|CompletedTask|EMPTY_LIST|Zero|PhantomData|Null|\
+    const EMPTY: &str = "undefined|None|NaN|nil|noop|NotImplemented|Empty|CompletedTask|EMPTY_LIST|Zero|PhantomData|Null|\
                          StatusOK|OK|StatusNoContent|NO_CONTENT|StatusCreated|CREATED";
     let last = words::bare(path);
     let is_state = path

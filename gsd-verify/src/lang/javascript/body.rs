@@ -5,15 +5,16 @@ use crate::code::{Node, words};
 
 pub(super) fn form(node: Node<'_>) -> Form<'_> {
     match node.kind() {
-        "statement_block" => {
-            let mut statements = node.children();
-            // Declarations are hoisted, and do nothing until something calls them.
-            statements
-                .retain(|statement| !matches!(statement.kind(), "type_alias_declaration" | "interface_declaration"));
-            Form::statements(statements)
+        "statement_block" | "expression_statement" | "else_clause" | "switch_default" => {
+            Form::statements(node.children())
         }
-        "expression_statement" | "else_clause" => Form::statements(node.children()),
-        "empty_statement" | "debugger_statement" => Form::Nothing,
+        "empty_statement" | "debugger_statement" | "type_alias_declaration" | "interface_declaration" => Form::Nothing,
+        // It does nothing until something calls it, and that call counts as work.
+        "function_declaration" => Form::Bind(node.fields("name").into_iter().map(|name| (name, Some(name))).collect()),
+        "switch_statement" => match node.children_of("body").as_slice() {
+            [only] if only.kind() == "switch_default" => Form::statements([node.fields("value"), vec![*only]].concat()),
+            _ => Form::Work,
+        },
         "return_statement" => Form::Return(node.first()),
         "yield_expression" => Form::Yield(node.first()),
         "throw_statement" => Form::Throw(
@@ -25,6 +26,7 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         "assignment_expression" => Form::assignment(node),
         "if_statement" | "ternary_expression" => Form::conditional(node),
         "for_in_statement" => Form::each(node, "right"),
+        "while_statement" => Form::each(node, "condition"),
         "try_statement" => Form::attempt(node),
         "null" | "undefined" | "true" | "false" | "number" => Form::Literal,
         "string" | "jsx_text" | "html_character_reference" | "regex" => Form::Text(Vec::new()),

@@ -34,6 +34,7 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
             [yes, condition, no] => Form::Branch { conditions: vec![*condition], arms: vec![*yes, *no] },
             _ => Form::Work,
         },
+        "while_statement" if node.field("alternative").is_none() => Form::each(node, "condition"),
         "for_statement" if node.field("alternative").is_none() => Form::each(node, "right"),
         "try_statement" if !node.has("else_clause") => {
             let blocks = |kind| node.children_of_kind(kind).into_iter().filter_map(Node::last).collect();
