@@ -201,7 +201,7 @@ fn syntax_of(path: &str, source: &str) -> Result<Option<(&'static dyn Language, 
     let grammar = language.grammar(path);
     let tree = parse(&grammar, source).ok_or(Unreadable::TooTangled)?;
     let is_whole = |tree: &Tree| !tree.root_node().has_error();
-    let repaired = if is_whole(&tree) { None } else { language.repair(path, source) };
+    let repaired = language.repair(path, source, is_whole(&tree));
     Ok(Some((language, repaired.and_then(|repaired| parse(&grammar, &repaired)).filter(is_whole).unwrap_or(tree))))
 }
 

@@ -26,8 +26,8 @@ pub(crate) trait Language: Sync {
 
     fn grammar(&self, path: &str) -> tree_sitter::Language;
 
-    /// For source that did not parse: text of the same length and meaning that might.
-    fn repair(&self, _path: &str, _source: &str) -> Option<String> {
+    /// Text of the same length and meaning, of which the grammar might understand more than it did of `source`.
+    fn repair(&self, _path: &str, _source: &str, _parsed: bool) -> Option<String> {
         None
     }
 

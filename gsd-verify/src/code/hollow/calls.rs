@@ -59,7 +59,10 @@ impl<'a> Run<'a, '_> {
 
     fn pure(&mut self, receiver: Option<Node<'a>>, name: &'a str, arguments: &[Node<'a>]) -> Option<Value> {
         let Some(receiver) = receiver else {
-            let arguments = if vocabulary::takes_type_first(name) { arguments.get(1..)? } else { arguments };
+            let arguments = match arguments {
+                [first, rest @ ..] if vocabulary::takes_type_first(name, *first) => rest,
+                _ => arguments,
+            };
             let floor = if name == "locals" { Value::Input } else { Value::Empty };
             return vocabulary::is_pure_function(name).then(|| self.values(arguments))?.map(|value| value.max(floor));
         };

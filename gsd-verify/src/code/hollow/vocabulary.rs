@@ -1,6 +1,7 @@
 //! The names and phrases that mean the same in every language.
 
 use super::{Confession, Value};
+use crate::code::Node;
 use crate::code::words::{self, is_one_of, mentions};
 
 /// A call that only writes a message.
@@ -189,8 +190,10 @@ pub(super) fn responds_through(first: &str, name: &str) -> bool {
     matches!(first, "w" | "rw") && matches!(name, "Error" | "Fprint" | "Fprintf" | "Fprintln" | "WriteString")
 }
 
-pub(super) fn takes_type_first(name: &str) -> bool {
-    matches!(name, "cast" | "make" | "new" | "defaultdict")
+/// Whether the first argument of a call is a type, as in Go's `make([]T, 0)`, and so no input.
+pub(super) fn takes_type_first(name: &str, first: Node<'_>) -> bool {
+    let is_type = first.kind().contains("type") || first.kind() == "identifier" && words::is_capitalised(first.text());
+    matches!(name, "cast" | "defaultdict") || matches!(name, "make" | "new") && is_type
 }
 
 pub(super) fn is_conversion(name: &str) -> bool {

@@ -28,8 +28,8 @@ impl Language for JavaScript {
         }
     }
 
-    fn repair(&self, path: &str, source: &str) -> Option<String> {
-        repair::repair(path, source)
+    fn repair(&self, path: &str, source: &str, parsed: bool) -> Option<String> {
+        if parsed { None } else { repair::repair(path, source) }
     }
 
     fn module(&self, root: Node<'_>, _path: &str) -> Module {

@@ -70,7 +70,16 @@ fn collect(block: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usi
             "mod_item" => "module",
             "macro_definition" => "macro",
             "impl_item" => "impl",
-            "macro_invocation" | "expression_statement" | "foreign_mod_item" => {
+            "foreign_mod_item" if depth < MAX_NESTING => {
+                let is_negated = words::names(node.text()).next().is_some_and(|name| words::mentions(name, "not"));
+                let role = if is_negated { role.max(Role::Fallback) } else { role };
+                let inner = node.field("body").map(|body| collect(body, role, depth + 1, opaque)).unwrap_or_default();
+                for item in inner {
+                    if item.kind == "impl" { impls.push(item) } else { items.push(item) }
+                }
+                continue;
+            }
+            "macro_invocation" | "expression_statement" => {
                 opaque.push(node.range());
                 continue;
             }

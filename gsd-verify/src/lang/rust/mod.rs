@@ -21,6 +21,23 @@ impl Language for Rust {
         tree_sitter_rust::LANGUAGE.into()
     }
 
+    /// Macros such as `cfg_unix! { … }` hold ordinary items, which the grammar reads only if they are in a block.
+    fn repair(&self, _path: &str, source: &str, _parsed: bool) -> Option<String> {
+        if !source.contains("! {\n") {
+            return None;
+        }
+        let opened = |line: &str| {
+            let name = line.trim().strip_suffix("! {").filter(|name| name.chars().all(words::is_name_char))?;
+            let holds_items = name.starts_with("cfg_") && name.len() > 4 && name != "cfg_if" || name == "feature";
+            holds_items.then(|| line.replacen(&format!("{name}!"), &format!("{:1$}", "extern", name.len() + 1), 1))
+        };
+        let lines = source.split_inclusive('\n');
+        lines
+            .clone()
+            .any(|line| opened(line).is_some())
+            .then(|| lines.map(|line| opened(line).unwrap_or_else(|| line.to_owned())).collect())
+    }
+
     fn module(&self, root: Node<'_>, path: &str) -> Module {
         items::module(root, path)
     }
@@ -32,7 +49,8 @@ impl Language for Rust {
             if let [outer @ .., statement, _] = path.as_slice()
                 && statement.kind() == "use_declaration"
             {
-                let reexported = outer.len() == 1 && items::is_public(*statement);
+                let is_top = !outer.iter().any(|node| matches!(node.kind(), "mod_item" | "block"));
+                let reexported = is_top && items::is_public(*statement);
                 let inline_modules = outer.iter().filter(|node| node.kind() == "mod_item").count();
                 found
                     .extend(uses(*statement, inline_modules).into_iter().map(|import| Import { reexported, ..import }));
