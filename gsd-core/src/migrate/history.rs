@@ -167,9 +167,8 @@ impl<'a> History<'a> {
         let mut unplaced: BTreeMap<SliceId, Entry> = BTreeMap::new();
         for (under, id, entry) in phases {
             let is_beyond = |version: &Version| {
-                let range = self.0.get(version).and_then(|release| release.facts.range.as_ref());
-                range.is_some_and(|(_, last)| id.number() > last.number())
-                    && self.0.iter().any(|(other, release)| other == version && release.facts.is_shipped())
+                let shipped = self.0.get(version).map(|release| &release.facts).filter(|facts| facts.is_shipped());
+                shipped.and_then(|facts| facts.range.as_ref()).is_some_and(|(_, last)| id.number() > last.number())
             };
             match under.filter(|version| !is_beyond(version)) {
                 _ if is_backlog(&id) => self.phase(&Version::Backlog, id).entry.merge(entry),
