@@ -1,0 +1,165 @@
+//! A person's controls over a run.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use gsd_cli::{Gsd, Result};
+use serde_json::{Value, json};
+
+use super::status::advise;
+use crate::app::App;
+
+/// Says what a control did, and what to run now.
+pub(super) fn confirm(app: &App, gsd: &Gsd, fields: Value, sentence: impl Into<String>) -> Result<ExitCode> {
+    let status = gsd.status()?;
+    let mut reply = json!({"ok": true});
+    fields.as_object().into_iter().flatten().for_each(|(name, value)| reply[name] = value.clone());
+    reply["next"] = json!(status.position.next);
+    app.print(&reply, |text| {
+        text.line(sentence.into());
+        advise(text, gsd, &status);
+    })
+}
+
+/// Grant more launches, and take up your edits to the checks
+#[derive(Args)]
+pub(crate) struct Retry {
+    /// A milestone, slice or task; left out, whatever stopped
+    id: Option<String>,
+}
+
+impl Retry {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.gsd()?;
+        let id = gsd.retry(self.id.as_deref())?;
+        let sentence =
+            id.as_ref().map_or("There is nothing to retry.".to_owned(), |id| format!("{id} may be tried again."));
+        confirm(app, &gsd, json!({"id": id}), sentence)
+    }
+}
+
+/// Close work as waived, whatever its checks say
+#[derive(Args)]
+#[command(after_help = "Examples:
+  gsd accept M001/S01/T02 --reason \"The check needs a printer\"
+  gsd accept baseline --reason \"They failed before this work\"")]
+pub(crate) struct Accept {
+    /// A milestone, slice or task, or `baseline` for the project's commands that already fail
+    id: String,
+    /// Why; it goes on record
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: String,
+}
+
+impl Accept {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.interruptible()?;
+        if self.id != "baseline" {
+            let id = gsd.accept(&self.id, &self.reason)?;
+            return confirm(app, &gsd, json!({"id": id}), format!("{id} is closed as waived."));
+        }
+        let waived = gsd.accept_baseline(&self.reason)?;
+        let sentence = match waived.is_empty() {
+            true => "None of the project's commands needs a waiver.".to_owned(),
+            false => format!("Waived for this milestone: `{}`.", waived.join("`, `")),
+        };
+        confirm(app, &gsd, json!({"waived": waived}), sentence)
+    }
+}
+
+/// Go on without a milestone, slice or task
+#[derive(Args)]
+pub(crate) struct Skip {
+    /// What to skip
+    id: String,
+    /// Why; it goes on record
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl Skip {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.gsd()?;
+        let id = gsd.skip(&self.id, &self.reason.unwrap_or_default())?;
+        confirm(app, &gsd, json!({"id": id}), format!("{id} is skipped. `gsd undo {id}` reopens it."))
+    }
+}
+
+/// Take back a task or a slice; what is discarded is saved first
+///
+/// A task that has begun goes back to its checkpoint. A finished task or a landed slice is reverted in one commit, and
+/// reopened. An open slice starts afresh, and a skipped item is reopened.
+#[derive(Args)]
+pub(crate) struct Undo {
+    /// What to take back; left out, the latest work
+    id: Option<String>,
+}
+
+impl Undo {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.interruptible()?;
+        let id = gsd.undo(self.id.as_deref())?;
+        confirm(app, &gsd, json!({"id": id}), format!("{id} is undone."))
+    }
+}
+
+/// Answer the question that an agent asked
+#[derive(Args)]
+pub(crate) struct Answer {
+    /// Your answer, which reaches the agent word for word
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+}
+
+impl Answer {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.gsd()?;
+        let asked = gsd.answer(&self.text)?;
+        let (fields, sentence) = (json!({"question": asked}), format!("Answered: {}", asked.question));
+        if asked.unit.kind != gsd_core::UnitKind::Discuss || app.json {
+            return confirm(app, &gsd, fields, sentence);
+        }
+        // A discussion is never due of itself, so the usual advice would leave it unfinished.
+        app.print(&fields, |text| {
+            text.line(sentence);
+            text.command("Next:", format!("gsd discuss {}", asked.unit.id));
+        })
+    }
+}
+
+/// Give a direction to every later unit, even during a run
+#[derive(Args)]
+#[command(after_help = "Examples:
+  gsd steer \"Keep prices in whole cents\"")]
+pub(crate) struct Steer {
+    /// The direction
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+}
+
+impl Steer {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let id = app.gsd()?.steer(&self.text)?;
+        app.print(&json!({"ok": true, "id": id}), |text| {
+            let scope = id.as_ref().map_or("the project".to_owned(), ToString::to_string);
+            text.line(format!("Every later unit of {scope} will be told."));
+        })
+    }
+}
+
+/// End the run under way, and keep its place
+#[derive(Args)]
+pub(crate) struct Stop {}
+
+impl Stop {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let stopped = app.gsd()?.stop()?;
+        app.print(&json!({"ok": true, "stopped": stopped}), |text| {
+            text.line(if stopped {
+                "The run has stopped. `gsd auto` goes on from there."
+            } else {
+                "No run is under way."
+            });
+        })
+    }
+}

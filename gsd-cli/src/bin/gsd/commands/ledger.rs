@@ -1,0 +1,143 @@
+//! `cost` and `log`: what the launches did, and what they came to.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use gsd_cli::{Event, LaunchLog, Result};
+use gsd_core::ledger::{Launch, Spend};
+use gsd_core::rules;
+use serde_json::json;
+
+use crate::app::{App, refused};
+use crate::screen::figures::{self, count};
+use crate::screen::{Line, Text, bold, cyan, dim, messages, plain};
+
+/// Break the spend down by slice, kind of unit and model
+#[derive(Args)]
+pub(crate) struct Cost {}
+
+impl Cost {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let cost = app.gsd()?.cost()?;
+        app.print(&cost, |text| {
+            if cost.total.launches == 0 {
+                return text.line("Nothing has been launched yet.");
+            }
+            let mut rows = Vec::new();
+            for (heading, parts) in [("Slice", &cost.by_slice), ("Kind", &cost.by_kind), ("Model", &cost.by_model)] {
+                rows.push([heading, "Cost", "Launches", "Tokens", "Time"].map(bold).into());
+                rows.extend(parts.iter().map(|(name, spend)| cost_row(name, spend)));
+                rows.push(Vec::new());
+            }
+            text.table(0, rows);
+            text.line(bold("Total") + ": " + figures::spend(&cost.total));
+            if cost.remaining_launches > 0 {
+                let projected =
+                    cost.projected_usd.map_or("unknown".to_owned(), |usd| format!("about {}", figures::dollars(usd)));
+                text.line(format!("To come: about {}, cost {projected}", count(cost.remaining_launches, "launch")));
+            }
+        })
+    }
+}
+
+fn cost_row(name: &str, spend: &Spend) -> Vec<Line> {
+    let tokens = figures::total_tokens(spend.input_tokens, spend.output_tokens);
+    let tokens = tokens.map_or_else(|| "unknown".to_owned(), figures::tokens);
+    vec![
+        plain(name),
+        plain(figures::cost(spend)),
+        plain(spend.launches),
+        plain(tokens),
+        plain(figures::duration(spend.seconds)),
+    ]
+}
+
+/// List the launches, or show what happened in one
+#[derive(Args)]
+#[command(after_help = "Examples:
+  gsd log
+  gsd log 7 --prompt
+  gsd log M001/S01/T02")]
+pub(crate) struct Log {
+    /// A launch's number, or an item for its latest launch
+    #[arg(value_name = "N|ID")]
+    which: Option<String>,
+    /// Print what the agent was told; with no launch given, in the latest
+    #[arg(long)]
+    prompt: bool,
+}
+
+impl Log {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.gsd()?;
+        let launches = gsd.launches()?;
+        let number = match self.which.as_deref().map(|which| (which, which.parse::<u32>())) {
+            None if !self.prompt => return app.print(&json!({"launches": launches}), |text| list(text, &launches)),
+            None => launches.last().map(|launch| launch.number),
+            Some((_, Ok(number))) => Some(number),
+            Some((id, Err(_))) => {
+                // A task that a replan dropped is no longer in the plan, and still has its launches.
+                let id =
+                    rules::find(&gsd.project(), id).map(|(id, _)| id).or_else(|unknown| id.parse().or(Err(unknown)))?;
+                let own = launches.iter().rfind(|launch| launch.unit.id == id);
+                own.or_else(|| launches.iter().rfind(|launch| id.contains(&launch.unit.id))).map(|launch| launch.number)
+            }
+        };
+        let log =
+            gsd.log(number.ok_or_else(|| refused("not_found", "there is no such launch", "`gsd log` lists them."))?)?;
+        app.print(&log, |text| if self.prompt { text.verbatim(&log.prompt) } else { replay(text, &log) })
+    }
+}
+
+fn list(text: &mut Text, launches: &[Launch]) {
+    if launches.is_empty() {
+        return text.line("Nothing has been launched yet.");
+    }
+    let rows = launches.iter().map(|launch| {
+        let spend = Spend::of([launch]);
+        vec![
+            plain(launch.number),
+            plain(&launch.unit.id),
+            launch.end.as_ref().map_or_else(|| cyan("not ended"), |end| messages::outcome(end.outcome)),
+            plain(launch.unit.kind),
+            plain(figures::duration(spend.seconds)),
+            plain(figures::cost(&spend)),
+            dim(launch.at.strftime("%Y-%m-%d %H:%M UTC")),
+        ]
+    });
+    let heading = ["#", "Item", "Outcome", "Kind", "Time", "Cost", "Started"].map(bold).into();
+    text.table(0, [heading].into_iter().chain(rows));
+}
+
+fn replay(text: &mut Text, LaunchLog { launch, events, .. }: &LaunchLog) {
+    let started = launch.at.strftime("%Y-%m-%d %H:%M:%S UTC");
+    text.line(bold(format!("Launch {}: {}", launch.number, launch.unit)) + format!(" by {}, {started}", launch.agent));
+    for event in events {
+        match event {
+            Event::Launched { .. } | Event::Ended { .. } => {}
+            Event::Activity { activity, .. } => {
+                in_full(activity).into_iter().for_each(|line| text.line(line.indent(2)))
+            }
+            Event::Checking { check, .. } => text.line(dim(format!("checking: {check}")).indent(2)),
+            _ => {
+                messages::step(event).or_else(|| messages::notice(event)).into_iter().for_each(|more| text.append(more))
+            }
+        }
+    }
+    if let Some(end) = &launch.end {
+        let detail = if end.detail.is_empty() { String::new() } else { format!(": {}", end.detail) };
+        text.line(messages::outcome(end.outcome) + detail);
+        text.line(dim(figures::spend(&Spend::of([launch]))));
+    }
+}
+
+fn in_full(activity: &gsd_agent::Event) -> Option<Line> {
+    use gsd_agent::Event::*;
+    match activity {
+        Started { model } => model.as_ref().map(|model| dim(format!("model: {model}"))),
+        Text { text } | Output { line: text } => Some(plain(text)),
+        ToolCall { name, detail } => Some(cyan(name) + " " + detail),
+        ToolResult { ok: false } => Some(dim("that call failed")),
+        other => messages::activity(other).map(dim),
+    }
+}

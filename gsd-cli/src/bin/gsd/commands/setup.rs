@@ -1,0 +1,126 @@
+//! `init`, `new` and `migrate`: starting a project.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+use gsd_cli::{Gsd, Result};
+use gsd_core::limits::MAX_FILE_BYTES;
+use gsd_core::migrate::PLANNING_DIR;
+use serde_json::json;
+
+use super::values;
+use crate::app::{App, refused};
+use crate::screen::figures::count;
+use crate::screen::{findings, plain};
+
+/// Create .gsd/, with checks proposed from the project's manifests
+#[derive(Args)]
+pub(crate) struct Init {}
+
+impl Init {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let done = app.gsd()?.init()?;
+        app.print(&done, |text| {
+            text.line(if done.created {
+                "Created .gsd/PREFERENCES.md."
+            } else {
+                ".gsd/PREFERENCES.md is kept as it is."
+            });
+            text.line(match done.verification_commands.is_empty() {
+                true => "It has no `verification_commands`. Add those that must pass after every task.",
+                false => "These commands must pass after every task:",
+            });
+            done.verification_commands.iter().for_each(|command| text.verbatim(plain(command).indent(2)));
+            let unused: Vec<_> = done.proposed.iter().filter(|it| !done.verification_commands.contains(it)).collect();
+            if !unused.is_empty() {
+                text.line("The project's manifests also suggest:");
+                unused.iter().for_each(|command| text.verbatim(plain(command).indent(2)));
+            }
+            text.command("Next:", "gsd auto \"your goal\"");
+        })
+    }
+}
+
+/// Queue a goal as a milestone, and launch nothing
+#[derive(Args)]
+pub(crate) struct New {
+    /// What to build
+    #[arg(allow_hyphen_values = true, value_parser = values::goal, required_unless_present = "spec")]
+    goal: Option<String>,
+    /// A file that specifies the goal, or - for stdin
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
+}
+
+impl New {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let spec = self.spec.map(|file| read_spec(app, &file)).transpose()?;
+        let gsd = app.gsd()?;
+        let id = gsd.new_milestone(&self.goal.unwrap_or_default(), spec.as_deref())?;
+        app.print(&json!({"ok": true, "id": id}), |text| {
+            text.line(format!("Queued {id}: {}", gsd.project().title(&(&id).into())));
+            text.command("Talk it through:", format!("gsd discuss {id}"));
+            text.command("Or build it now:", "gsd auto");
+        })
+    }
+}
+
+/// Turn GSD 1's .planning/ into .gsd/, and leave the original as it is
+#[derive(Args)]
+pub(crate) struct Migrate {
+    /// Say what would be written, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Migrate {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let migration = app.gsd()?.migrate(self.dry_run)?;
+        let files: Vec<_> = migration.edits.iter().map(|(path, _)| path).collect();
+        let mut reply = json!(migration);
+        (reply["ok"], reply["dry_run"], reply["files"]) = (true.into(), self.dry_run.into(), json!(files));
+        app.print(&reply, |text| {
+            if self.dry_run {
+                files.iter().for_each(|path| text.verbatim(path));
+                text.gap();
+            }
+            text.line(format!(
+                "{} {}, {} and {} ({} done) to .gsd/.",
+                if self.dry_run { "Would write" } else { "Wrote" },
+                count(migration.milestones, "milestone"),
+                count(migration.slices, "slice"),
+                count(migration.tasks, "task"),
+                migration.done_tasks,
+            ));
+            if !migration.unmapped.is_empty() {
+                text.line("Not carried over, and still in .planning/:");
+                findings::list(text, 2, &migration.unmapped);
+            }
+            text.command("Next:", if self.dry_run { "gsd migrate" } else { "gsd status" });
+        })
+    }
+}
+
+/// Whether the project's only plans are GSD 1's.
+pub(super) fn is_unmigrated(gsd: &Gsd) -> bool {
+    gsd.root().join(PLANNING_DIR).is_dir() && gsd.project().milestones().is_empty()
+}
+
+pub(super) fn read_spec(app: &App, file: &Path) -> Result<String> {
+    let read = || {
+        let source: Box<dyn Read> =
+            if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(app.dir.join(file))?) };
+        io::read_to_string(source.take(MAX_FILE_BYTES as u64 + 1))
+    };
+    let problem = match read() {
+        Ok(text) if text.len() > MAX_FILE_BYTES => format!("it is over the limit of {MAX_FILE_BYTES} bytes"),
+        Ok(text) if text.trim().is_empty() => "it is empty".to_owned(),
+        Ok(text) => return Ok(text),
+        Err(error) => error.to_string(),
+    };
+    let message = format!("cannot use {} as the specification: {problem}", file.display());
+    Err(refused("invalid", message, "Give --spec a text file that says what to build."))
+}

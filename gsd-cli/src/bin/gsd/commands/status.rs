@@ -1,0 +1,200 @@
+//! `status`, and `gsd` alone: where things stand, and what to run next.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Args;
+use gsd_cli::{Event, Gsd, ListedMilestone, ListedSlice, Result};
+use gsd_core::ledger::{Launch, Spend};
+use gsd_core::model::Status as ItemStatus;
+use gsd_core::rules::Phase;
+use gsd_core::{ItemId, Project};
+use gsd_git::Location;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::setup::is_unmigrated;
+use crate::app::{App, signals};
+use crate::screen::figures::{self, checkbox, count};
+use crate::screen::{Line, Text, Watch, bold, cyan, dim, findings, green, messages, plain, yellow};
+
+const WATCH_POLL: Duration = Duration::from_millis(500);
+const BAR_WIDTH: usize = 12;
+/// `gsd doctor` has the rest.
+const PROBLEMS_SHOWN: usize = 5;
+
+/// Show the milestone in hand: progress, verdicts, spend and what comes next
+#[derive(Args)]
+pub(crate) struct Status {
+    /// Keep showing it until the run ends, or with no run until Ctrl-C
+    #[arg(long, short)]
+    watch: bool,
+}
+
+impl Status {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        let gsd = app.gsd()?;
+        if self.watch {
+            return watch(app, &gsd);
+        }
+        let status = gsd.status()?;
+        app.print(&status, |text| describe(text, &gsd, &status, false))
+    }
+}
+
+/// `gsd` alone.
+pub(crate) fn overview(app: &App) -> Result<ExitCode> {
+    let gsd = app.gsd()?;
+    let status = gsd.status()?;
+    let mut reply = json!(status);
+    reply["command"] = next_command(&gsd, &status).into();
+    app.print(&reply, |text| {
+        if let Some(milestone) = shown_milestone(&gsd, &status) {
+            heading(text, &milestone);
+        }
+        advise(text, &gsd, &status);
+        if status.position.phase == Phase::Empty {
+            text.gap();
+            text.line(dim("`gsd demo` shows a whole run with no agent or key, and `gsd --help` lists the commands."));
+        }
+    })
+}
+
+/// Where things stand in a sentence, and the one command to run.
+pub(crate) fn advise(text: &mut Text, gsd: &Gsd, status: &gsd_cli::Status) {
+    let position = &status.position;
+    text.line(match (&position.blocked, &position.next, unfinished_quick_task(status)) {
+        _ if status.running => plain("A run is under way."),
+        (Some(blocked), ..) => yellow("Stopped") + ": " + &blocked.reason,
+        (None, _, Some(quick)) => plain(format!("{quick} is unfinished: {}", gsd.project().title(quick))),
+        (None, Some(unit), None) => plain("Due: ") + bold(unit) + "  " + gsd.project().title(&unit.id),
+        _ if is_unmigrated(gsd) => plain("This project's plans are in GSD 1's .planning/ folder."),
+        _ if position.phase == Phase::Complete => plain("Nothing is left to do."),
+        _ if Location::find(gsd.root()).is_none() => plain("This folder is not in a git repository, which gsd needs."),
+        _ => plain("There is no milestone to work on."),
+    });
+    text.command("Next:", next_command(gsd, status));
+}
+
+fn next_command(gsd: &Gsd, status: &gsd_cli::Status) -> String {
+    let command = match &status.position.blocked {
+        _ if status.running => "gsd status --watch",
+        Some(blocked) => &blocked.remedy,
+        None if is_unmigrated(gsd) => "gsd migrate",
+        None if Location::find(gsd.root()).is_none() => "git init",
+        None if unfinished_quick_task(status).is_some() => "gsd quick",
+        None if status.position.next.is_some() => "gsd auto",
+        None => "gsd auto \"your goal\"",
+    };
+    command.to_owned()
+}
+
+fn unfinished_quick_task(status: &gsd_cli::Status) -> Option<&ItemId> {
+    status.started.iter().rfind(|id| id.milestone().is_none())
+}
+
+fn watch(app: &App, gsd: &Gsd) -> Result<ExitCode> {
+    let (interrupt, mut screen, mut has_run) = (signals()?, Watch::new(app.json), false);
+    loop {
+        let status = gsd.status()?;
+        let is_read = screen.show(&status, |text| describe(text, gsd, &status, true));
+        has_run |= status.running;
+        if !is_read || has_run && !status.running || !interrupt.sleep(WATCH_POLL) {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+}
+
+fn describe(text: &mut Text, gsd: &Gsd, status: &gsd_cli::Status, is_watching: bool) {
+    if let Some(milestone) = shown_milestone(gsd, status) {
+        let mut launches = gsd.launches().unwrap_or_default();
+        launches.retain(|launch| launch.end.is_some() && launch.unit.id.milestone() == Some(&milestone.id));
+        heading(text, &milestone);
+        let tree = Tree { project: gsd.project(), status, launches: &launches };
+        milestone.slices.iter().for_each(|slice| tree.slice(text, &milestone, slice));
+        text.gap();
+        if !launches.is_empty() {
+            text.line(format!("Spent: {}", figures::spend(&Spend::of(&launches))));
+        }
+        let is_queued =
+            |other: &&gsd_core::model::Milestone| other.status == ItemStatus::Open && other.id != milestone.id;
+        let queued: Vec<_> = tree.project.milestones().iter().filter(is_queued).map(|it| it.id.to_string()).collect();
+        if !queued.is_empty() {
+            text.line(format!("Queued: {}", queued.join(", ")));
+        }
+    }
+    let problems = &status.position.problems;
+    findings::list(text, 0, problems.get(..PROBLEMS_SHOWN).unwrap_or(problems));
+    if problems.len() > PROBLEMS_SHOWN {
+        text.command(&format!("All {} problems:", problems.len()), "gsd doctor");
+    }
+    status.launches.iter().for_each(|launch| under_way(text, gsd, launch));
+    if !(is_watching && status.running) {
+        advise(text, gsd, status);
+    }
+}
+
+/// The milestone in hand, or when all is done the last that was.
+fn shown_milestone(gsd: &Gsd, status: &gsd_cli::Status) -> Option<ListedMilestone> {
+    let last_done = || Some(gsd.project().milestones().iter().rfind(|it| it.status == ItemStatus::Done)?.id.clone());
+    gsd.list_milestone(&status.position.milestone.clone().or_else(last_done)?)
+}
+
+fn heading(text: &mut Text, milestone: &ListedMilestone) {
+    text.clipped(bold(format!("{} {}", milestone.id, milestone.title)));
+    let (closed, all) = (milestone.slices.iter().filter(|it| it.status.is_closed()).count(), milestone.slices.len());
+    if let Some(filled) = (closed * BAR_WIDTH).checked_div(all) {
+        let bar = green("█".repeat(filled)) + dim("░".repeat(BAR_WIDTH - filled));
+        text.clipped(bar + format!(" {closed} of {}", count(all, "slice")));
+    }
+}
+
+fn under_way(text: &mut Text, gsd: &Gsd, launch: &Launch) {
+    let time = figures::duration(Timestamp::now().duration_since(launch.at).as_secs_f64());
+    text.clipped(cyan("Running: ") + bold(&launch.unit) + dim(format!(" ({}, {time})", launch.agent)));
+    let events = gsd.log(launch.number).map(|log| log.events).unwrap_or_default();
+    let latest = events.iter().rev().find_map(|event| match event {
+        Event::Activity { activity, .. } => messages::activity(activity),
+        Event::Checking { check, .. } => Some(format!("checking: {check}")),
+        _ => None,
+    });
+    if let Some(latest) = latest {
+        text.clipped(dim(latest).indent(2));
+    }
+}
+
+struct Tree<'a> {
+    project: Project,
+    status: &'a gsd_cli::Status,
+    launches: &'a [Launch],
+}
+
+impl Tree<'_> {
+    /// A slice, and while it is open its tasks.
+    fn slice(&self, text: &mut Text, milestone: &ListedMilestone, slice: &ListedSlice) {
+        let id = milestone.id.slice(&slice.id);
+        let (lead, notes) = self.row(&(&id).into(), slice.status);
+        text.clipped_before(lead + " " + bold(&slice.id) + " " + &slice.title, notes);
+        for task in slice.tasks.iter().filter(|_| slice.status == ItemStatus::Open) {
+            let (lead, notes) = self.row(&id.task(&task.id).into(), task.status);
+            text.clipped_before((lead + " " + &task.id + " " + &task.title).indent(4), notes);
+        }
+    }
+
+    /// What goes before an item's name, and what after.
+    fn row(&self, id: &ItemId, status: ItemStatus) -> (Line, Line) {
+        let is_running = self.status.launches.iter().any(|launch| launch.unit.id == *id);
+        let is_next = self.status.position.next.as_ref().is_some_and(|unit| unit.id == *id);
+        let state = match status {
+            ItemStatus::Open if is_running => Some(cyan("running")),
+            ItemStatus::Open if is_next => Some(cyan("next")),
+            ItemStatus::Open => None,
+            ItemStatus::Done => self.project.summary(id).and_then(|summary| summary.verdict).map(figures::verdict),
+            _ => Some(dim(status)),
+        };
+        let cost = Spend::of(self.launches.iter().filter(|launch| id.contains(&launch.unit.id))).cost_usd;
+        let notes = state.into_iter().chain(cost.map(|cost| dim(figures::dollars(cost))));
+        let lead = if is_running || is_next { cyan("[>]") } else { checkbox(status) };
+        (lead, notes.fold(Line::default(), |line, note| line + "  " + note))
+    }
+}

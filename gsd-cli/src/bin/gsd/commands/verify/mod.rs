@@ -1,0 +1,74 @@
+//! `verify`: an item's checks, or the static checks on any code.
+
+mod code;
+mod paths;
+
+use std::process::ExitCode;
+
+use clap::Args;
+use gsd_cli::{Event, Result};
+use gsd_core::{Evidence, ItemId, Verdict};
+use serde_json::json;
+
+use crate::app::{App, NEEDS_PERSON};
+use crate::screen::{self, Text, bold, dim, figures, findings, messages, plain};
+
+/// Run an item's checks, or look for stubs, exports and imports in any code
+///
+/// For an item it exits with 0 if the checks pass, 1 if they fail, and 10 if nothing could be checked. It closes
+/// nothing. For a milestone it also writes a VERIFICATION report.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  gsd verify M001/S01
+  gsd verify stubs . --since main
+  gsd verify exports src/cart.ts --expect total
+  gsd verify imports src/receipt.ts src/cart.ts --symbol total")]
+pub(crate) struct Verify {
+    /// A milestone, slice or task; left out, the one in hand
+    id: Option<String>,
+    /// Run every command, even one that has passed on this tree
+    #[arg(long)]
+    fresh: bool,
+    #[command(subcommand)]
+    check: Option<code::Check>,
+}
+
+impl Verify {
+    pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
+        if let Some(check) = self.check {
+            return check.run(app);
+        }
+        let is_watched = !app.json && screen::Stream::Err.is_terminal();
+        let gsd = app.interruptible()?.with_listener(move |event| {
+            let mut text = messages::notice(event).unwrap_or_default();
+            if let (true, Event::Checking { check, .. }) = (is_watched, event) {
+                text.clipped(dim(format!("checking: {check}")));
+            }
+            screen::tell(&text);
+        });
+        let (id, evidence) = gsd.verify(self.id.as_deref(), self.fresh)?;
+        let verdict = evidence.verdict();
+        let ok = matches!(verdict, Verdict::Pass | Verdict::Waived);
+        let reply =
+            json!({"ok": ok, "id": id, "verdict": verdict, "findings": evidence.findings, "evidence": evidence});
+        app.print(&reply, |text| describe(text, &id, &evidence))?;
+        Ok(match verdict {
+            _ if ok => ExitCode::SUCCESS,
+            Verdict::Unproven => NEEDS_PERSON.into(),
+            _ => ExitCode::FAILURE,
+        })
+    }
+}
+
+fn describe(text: &mut Text, id: &ItemId, evidence: &Evidence) {
+    let rows = evidence.checks.iter().map(|run| {
+        let reused = if run.reused { " (passed before on this tree)" } else { "" };
+        vec![figures::verdict(run.verdict), dim(run.tier), plain(&run.check) + dim(reused)]
+    });
+    text.table(0, rows);
+    findings::list(text, 0, &evidence.findings);
+    evidence.allowed.iter().for_each(|allowed| text.line(dim(format!("allowed: {allowed}"))));
+    evidence.broken_environment.iter().for_each(|reason| text.line(reason));
+    let why = if evidence.verdict() == Verdict::Unproven { ", since no declared check ran" } else { "" };
+    text.line(bold(id) + ": " + figures::verdict(evidence.verdict()) + why);
+}

@@ -1,0 +1,170 @@
+//! A run as it goes: a record that scrolls, live rows below it on a terminal, and a summary at the end.
+//!
+//! Failures to write are ignored throughout, since a run must outlive its reader.
+
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use gsd_cli::{Error, Event, Gsd, Reply, Result};
+use gsd_process::Cancel;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde_json::json;
+
+use super::live::Live;
+use super::{Stream, Text, bold, cyan, dim, figures, json_line, messages, plain, tell};
+use crate::app::App;
+use crate::commands::status::advise;
+
+const REDRAW: Duration = Duration::from_millis(100);
+
+/// Shows the events of `gsd` while `run` works on it, then how it ended, error included. Gives the exit code.
+pub(crate) fn show(app: &App, gsd: Gsd, run: impl FnOnce(&Gsd, &Progress) -> Result<()>) -> ExitCode {
+    let progress = Progress::new(app.json);
+    let listener = progress.clone();
+    let gsd = gsd.with_listener(move |event| listener.on_event(event));
+    let ended = Cancel::new();
+    if progress.rows.is_some() {
+        let (progress, ended) = (progress.clone(), ended.clone());
+        std::thread::spawn(move || {
+            while ended.sleep(REDRAW) {
+                progress.redraw();
+            }
+        });
+    }
+    let result = run(&gsd, &progress);
+    ended.cancel();
+    progress.finish(&gsd, result.as_ref().err());
+    result.map_or_else(|error| error.exit_code().into(), |()| ExitCode::SUCCESS)
+}
+
+/// The display of one run.
+#[derive(Clone)]
+pub(crate) struct Progress {
+    json: bool,
+    /// The live rows, where there is a screen to draw them on.
+    rows: Option<ProgressBar>,
+    state: Arc<Mutex<State>>,
+}
+
+struct State {
+    live: Live,
+    /// The slices that landed and the milestones that were completed.
+    delivered: Vec<Event>,
+}
+
+impl Progress {
+    fn new(json: bool) -> Self {
+        let rows = (!json && Stream::Out.is_screen()).then(|| {
+            let style = ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+            ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout()).with_style(style)
+        });
+        Self { json, rows, state: Arc::new(Mutex::new(State { live: Live::new(), delivered: Vec::new() })) }
+    }
+
+    /// Clears the live rows while `act` uses the terminal.
+    pub(crate) fn suspend<T>(&self, act: impl FnOnce() -> T) -> T {
+        match &self.rows {
+            Some(rows) => rows.suspend(act),
+            None => act(),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn redraw(&self) {
+        let Some(rows) = &self.rows else { return };
+        let text = self.state().live.rows();
+        rows.set_message(Stream::Out.render(&text).trim_end().to_owned());
+    }
+
+    fn on_event(&self, event: &Event) {
+        let mut state = self.state();
+        state.live.follow(event);
+        if matches!(event, Event::Landed { .. } | Event::Completed { .. }) {
+            state.delivered.push(event.clone());
+        }
+        drop(state);
+        if self.json {
+            let _ = json_line(event);
+        } else if let Some(notice) = messages::notice(event) {
+            self.suspend(|| tell(&notice));
+        } else if let Some(text) = messages::step(event).or_else(|| self.in_place_of_live_rows(event)) {
+            self.redraw();
+            let _ = self.suspend(|| Stream::Out.print(&text));
+        }
+    }
+
+    fn in_place_of_live_rows(&self, event: &Event) -> Option<Text> {
+        let doing = match event {
+            _ if self.rows.is_some() => return None,
+            Event::Activity { activity, .. } => messages::activity(activity)?,
+            Event::Checking { check, .. } => format!("checking: {check}"),
+            _ => return None,
+        };
+        let mut text = Text::new();
+        text.clipped(dim(doing).indent(2));
+        Some(text)
+    }
+
+    fn finish(&self, gsd: &Gsd, error: Option<&Error>) {
+        if let Some(rows) = &self.rows {
+            rows.finish_and_clear();
+        }
+        let state = self.state();
+        let status = gsd.status().ok();
+        if self.json {
+            let position = status.map(|status| status.position);
+            let mut last = json!({
+                "event": "finished",
+                "ok": true,
+                "exit_code": error.map_or(0, Error::exit_code),
+                "phase": position.as_ref().map(|position| position.phase),
+                "next": position.and_then(|position| position.next),
+                "spend": state.live.spent(),
+            });
+            let refusal = error.map(Reply::from);
+            let fields = refusal.iter().filter_map(|refusal| refusal.json().as_object()).flatten();
+            fields.for_each(|(name, value)| last[name] = value.clone());
+            let _ = json_line(&last);
+            return;
+        }
+        let mut text = summary(&state);
+        if let (None, Some(status)) = (error, status) {
+            text.gap();
+            advise(&mut text, gsd, &status);
+        }
+        let _ = Stream::Out.print(&text);
+        error.map(messages::error).iter().for_each(tell);
+    }
+}
+
+/// What landed, what to try, and what it cost.
+fn summary(state: &State) -> Text {
+    let (mut text, spent) = (Text::new(), state.live.spent());
+    if spent.launches == 0 && state.delivered.is_empty() {
+        return text;
+    }
+    text.verbatim("");
+    for event in &state.delivered {
+        match event {
+            Event::Landed { id, title, verdict, branch, uat, .. } => {
+                text.line(
+                    bold(format!("{id} is on {branch}")) + format!(": {title} (") + figures::verdict(*verdict) + ")",
+                );
+                text.verbatim(
+                    (plain("Try it: ") + cyan(format!("gsd uat {id}")) + dim(format!("  # {uat}"))).indent(2),
+                );
+            }
+            Event::Completed { id, title, summary, .. } => {
+                text.line(bold(format!("{id} is complete")) + format!(": {title}"));
+                text.verbatim((plain("Summary: ") + summary).indent(2));
+            }
+            _ => {}
+        }
+    }
+    text.line(format!("This run: {}", figures::spend(&spent)));
+    text
+}
