@@ -92,7 +92,7 @@ impl Verification {
         let joined = code.replace("\\\n", " ");
         let lines = joined.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
         let commands: Vec<&str> = lines.map(|line| line.strip_prefix("$ ").unwrap_or(line)).collect();
-        if commands.iter().all(|line| is_shell(line) && !line.contains(" #")) {
+        if commands.iter().all(|line| is_shell(&format!("true && {line}")) && !line.contains(" #")) {
             self.checks.extend((!commands.is_empty()).then(|| Check::Command(commands.join(" && "))));
         } else {
             self.prose.push(code.to_owned());

@@ -19,18 +19,27 @@ impl Project {
             let item = ItemId::from(id);
             found.extend(self.problems_in(&self.read_discussion(&item), || self.path(&item, Document::Context)));
             found.extend(self.problems_in(&self.read_notes(Some(&item)), || self.notes_path(Some(&item))));
+            found.extend(self.reading_problem(&self.path(&item, Document::Summary)));
             found.extend(self.plan_problems(id, true));
         }
         found
     }
 
-    /// Those problems, and as warnings the problems of every other roadmap and slice plan.
+    /// Those problems, and as warnings the problems of every other roadmap, slice plan and quick task.
     pub fn problems(&self, active: Option<&MilestoneId>) -> Vec<Finding> {
         let mut found = self.problems_for(active);
         for milestone in self.milestones().iter().filter(|milestone| Some(&milestone.id) != active) {
             found.extend(self.plan_problems(&milestone.id, false).into_iter().map(Finding::into_warning));
         }
+        for quick in self.quick_tasks().into_iter().map(ItemId::from) {
+            found.extend(self.task_problems(&quick).into_iter().map(Finding::into_warning));
+        }
         found
+    }
+
+    /// What is wrong with the plan file of a task or quick task.
+    pub fn task_problems(&self, id: &ItemId) -> Vec<Finding> {
+        self.problems_in(&self.read_task(id), || self.path(id, Document::Plan))
     }
 
     /// Why a file could not be read as it stands.
@@ -81,7 +90,7 @@ impl Project {
         for entry in plan.tasks.iter().filter(|entry| !entry.status.is_closed()) {
             let task = ItemId::from(id.task(&entry.id));
             found.extend(self.summary_beside_open_box(&task));
-            found.extend(self.problems_in(&self.read_task(&task), || self.path(&task, Document::Plan)));
+            found.extend(self.task_problems(&task));
         }
         found.extend(self.task_graph_problems(id, &plan));
         found

@@ -1,4 +1,8 @@
 //! Tests of the public API.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod doctor;
+mod formats_dialects;
+mod formats_disk;
+mod formats_settings;
 mod migrate;
