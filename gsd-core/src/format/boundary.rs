@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 
 use super::checks::{is_symbol, leading_path, read_artifact, write_artifact};
 use super::markdown::{Doc, Heading, Kind, Span, after_label, after_marker};
-use super::{literal, page, splice, strip_prefix_any_case};
+use super::{error_at, literal, page, splice, strip_prefix_any_case};
 use crate::model::{Consumed, Slice};
-use crate::{Artifact, SliceId};
+use crate::{Artifact, Finding, SliceId};
 
 pub(super) const SECTION: &str = "Boundary Map";
 
 /// Ends the heading of an entry that is exact, such as `### S01 contract`. All else in the map is prose.
-const EXACT: &str = " contract";
+const EXACT: &str = "contract";
 
 fn exact_id(heading: &Heading) -> Option<SliceId> {
-    heading.text.strip_suffix(EXACT).filter(|_| heading.level == 3)?.parse().ok()
+    heading.text.strip_suffix(EXACT).filter(|_| heading.level == 3)?.trim_end().parse().ok()
 }
 
 /// Fills in the slices, and returns the prose.
-pub(super) fn read(doc: &Doc, slices: &mut [Slice]) -> String {
+pub(super) fn read(doc: &Doc, slices: &mut [Slice], problems: &mut Vec<Finding>) -> String {
     let Some(map) = doc.section(&[SECTION]) else { return String::new() };
     let mut by_id: BTreeMap<SliceId, &mut Slice> = slices.iter_mut().map(|slice| (slice.id.clone(), slice)).collect();
     let mut prose = Vec::new();
@@ -30,7 +30,7 @@ pub(super) fn read(doc: &Doc, slices: &mut [Slice]) -> String {
         prose.push(doc.span(done..heading.line).prose());
         done = heading.body.end;
         if let Some(slice) = by_id.get_mut(&id) {
-            read_exact(doc.under(heading), slice);
+            read_exact(doc.under(heading), slice, problems);
         }
     }
     prose.push(doc.span(done..map.end).prose());
@@ -38,20 +38,23 @@ pub(super) fn read(doc: &Doc, slices: &mut [Slice]) -> String {
     prose.join("\n\n")
 }
 
-fn read_exact(body: Span, slice: &mut Slice) {
+fn read_exact(body: Span, slice: &mut Slice, problems: &mut Vec<Finding>) {
     (slice.produces, slice.consumes, slice.boundary_is_guessed) = (Vec::new(), Vec::new(), false);
+    let consumed = |raw: &str| {
+        let (from, rest) = strip_prefix_any_case(raw, "Consumes from ")?.split_once(':')?;
+        let file = read_artifact(rest)?;
+        Some(Consumed { from: from.parse().ok()?, path: file.path, exports: file.exports })
+    };
     for bullet in body.bullets() {
-        if let Some(artifact) = after_label(&bullet.raw, "Produces") {
-            slice.produces.extend(read_artifact(artifact));
-        } else if let Some((from, rest)) =
-            bullet.raw.strip_prefix("Consumes from ").and_then(|rest| rest.split_once(':'))
-        {
-            let consumed = from.parse().ok().zip(read_artifact(rest));
-            slice.consumes.extend(consumed.map(|(from, file)| Consumed {
-                from,
-                path: file.path,
-                exports: file.exports,
-            }));
+        if let Some(artifact) = after_label(&bullet.raw, "Produces").and_then(read_artifact) {
+            slice.produces.push(artifact);
+        } else if let Some(consumed) = consumed(&bullet.raw) {
+            slice.consumes.push(consumed);
+        } else {
+            let remedy = "start it with `Produces:` or `Consumes from S01:`, and put the path and names in backticks";
+            let problem =
+                error_at(bullet.span.start, "unread-check", "this promise cannot be checked as written", remedy);
+            problems.push(if slice.status.is_closed() { problem.into_warning() } else { problem });
         }
     }
 }
@@ -128,5 +131,5 @@ fn entry_for(slice: &Slice) -> String {
         format!("- Consumes from {}: {path}{exports}{names}\n", used.from)
     });
     let body: String = produces.chain(consumes).collect();
-    page::section(3, &format!("{}{EXACT}", slice.id), if body.is_empty() { "Nothing.\n" } else { &body })
+    page::section(3, &format!("{} {EXACT}", slice.id), if body.is_empty() { "Nothing.\n" } else { &body })
 }

@@ -41,7 +41,9 @@ impl Verification {
                 Some(command) if own => read.checks.push(Check::Command(command)),
                 _ if !read.add_line(&text) && own => {
                     let remedy = "if it is a command, put all of it in one pair of backticks";
-                    read.problems.push(error_at(index, "not-a-command", "this line is not run", remedy).into_warning());
+                    let problem = error_at(index, "not-a-command", "this line is not run", remedy);
+                    // A line that starts with a code span was a check until someone added to it.
+                    read.problems.push(if text.starts_with('`') { problem } else { problem.into_warning() });
                 }
                 _ => {}
             }
@@ -155,7 +157,7 @@ pub(super) fn read_artifact(text: &str) -> Option<Artifact> {
     let mut list = None;
     for (words, value) in values {
         artifact.min_lines = artifact.min_lines.or_else(|| min_lines(words));
-        match words.trim_end_matches([' ', ':']).rsplit([' ', '(', '\n']).next() {
+        match words.trim_end().trim_end_matches(':').rsplit(|c: char| c.is_whitespace() || c == '(').next() {
             Some("exports") => list = Some(&mut artifact.exports),
             Some("contains") => list = Some(&mut artifact.contains),
             Some("" | "," | "and") => {}
@@ -187,8 +189,8 @@ pub(super) fn is_symbol(text: &str) -> bool {
 }
 
 fn min_lines(words: &str) -> Option<u32> {
-    words.split("min ").skip(1).find_map(|rest| {
-        let (count, unit) = rest.split_once(' ')?;
+    words.split("min").skip(1).find_map(|rest| {
+        let (count, unit) = rest.trim_start().split_once(char::is_whitespace)?;
         count.parse().ok().filter(|_| unit.starts_with("line"))
     })
 }
@@ -205,7 +207,9 @@ pub(super) fn write_link(link: &Link) -> String {
 pub(super) fn read_link(text: &str, own: bool) -> Option<Link> {
     let (values, rest) = literal::values(text);
     let [(before, from), (arrow, to), more @ ..] = &values[..] else { return None };
-    let after = |label: &str| more.iter().find(|(words, _)| words.trim_end().ends_with(label)).map(|(_, v)| v.clone());
+    let after = |label: &str| {
+        more.iter().find(|(words, _)| words.replace('\u{a0}', " ").trim_end().ends_with(label)).map(|(_, v)| v.clone())
+    };
     let mut link = Link { from: from.clone(), to: to.clone(), symbol: after("import of"), pattern: after("matching") };
     let is_certain = || {
         let says_import = more.first().map_or(rest, |(words, _)| words).contains("import");

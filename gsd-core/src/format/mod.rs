@@ -81,10 +81,13 @@ fn variant_named<T: serde::de::DeserializeOwned>(name: &str) -> Option<T> {
     T::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name)).ok()
 }
 
-/// The rest of `text`, if it starts with this ASCII prefix in any case.
+/// The rest of `text`, if it starts with this ASCII prefix in any case, and with spaces of any kind.
 fn strip_prefix_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
+    let mut rest = text.chars();
+    let matches = |wanted: char| {
+        rest.next().is_some_and(|c| c.eq_ignore_ascii_case(&wanted) || wanted == ' ' && c.is_whitespace())
+    };
+    prefix.chars().all(matches).then_some(rest.as_str())
 }
 
 /// The first run of letters, in lower case.

@@ -27,7 +27,7 @@ pub(crate) fn read(text: &str, id: &MilestoneId) -> Parsed<Roadmap> {
     let ids: BTreeSet<&SliceId> = items.iter().map(|item| &item.head.id).collect();
     let mut slices: Vec<Slice> = items.iter().map(|item| read_slice(item, id, &ids, &mut problems)).collect();
     problems.extend(graph_problems(&items, &slices));
-    let boundary_prose = boundary::read(&doc, &mut slices);
+    let boundary_prose = boundary::read(&doc, &mut slices, &mut problems);
     let [contract, integration, operational] = CHECK_SECTIONS.map(|name| {
         let read = doc.part(&[name]).map(|body| Verification::read(body, true)).unwrap_or_default();
         problems.extend(read.problems);

@@ -3,6 +3,9 @@
 use super::escape;
 use super::markdown::{Doc, Kind};
 
+/// Columns past this many have no name, which bounds the work for each row.
+const MAX_COLUMNS: usize = 32;
+
 /// The cells of a row, trimmed. Each is a slice of the line.
 pub(crate) fn cells(line: &str) -> Vec<&str> {
     let text = line.trim();
@@ -45,7 +48,7 @@ pub(crate) fn header_at(doc: &Doc, index: usize) -> Option<Vec<String>> {
     let [line, next] = doc.lines.get(index..index + 2)? else { return None };
     let name = |cell: &&str| cell.trim_matches(['*', '_', '`', '?']).to_lowercase();
     (line.kind == Kind::Text && is_delimiter(next.text) && line.text.contains('|'))
-        .then(|| cells(line.text).iter().map(name).collect())
+        .then(|| cells(line.text).iter().take(MAX_COLUMNS).map(name).collect())
 }
 
 /// The first column whose name starts with one of these, trying each in turn.

@@ -33,6 +33,7 @@ fn task(entry: &str, file: &str) -> Arc<Task> {
 fn every_form_of_roadmap_reads_the_same() {
     for list in [
         "- [x] **S01: One** `risk:low`\n- [ ] **S02: Two** `depends:[S01]`",
+        "-\u{a0}[x]\u{a0}**S01:\u{a0}One**\n- [ ] **S02: Two**\n  - Depends\u{a0}on:\u{a0}S01",
         "+ [X] s1 - One\n+ [] S2. Two (depends: S1)",
         "1. [x] **S01**: One\n2. [ ] __S02:__ Two | risk: low | depends: [S01]",
         "- [x] **M001/S01: One** — and words\n\n<!--\n- [ ] **S07: Gone**\n-->\n\n- [ ] **S02: Two** `depends:[M001/S01]`",
@@ -171,7 +172,7 @@ fn a_task_joins_its_file_and_its_entry() {
 fn a_check_that_a_person_broke_is_not_dropped_in_silence() {
     let file = "---\ngsd_format: 1\ndepends: [T07]\n---\n## Must-Haves\n### Key Links\n- a uses b\n## Verification\n- `make` works\n";
     let found = problems(&[OPEN_SLICE, (PLAN, "- [ ] **T01: A**\n"), (TASK, file)]);
-    assert_eq!(found, ["Warning not-a-command 9", "Error unread-check 7", "Error unknown-dependency 3"]);
+    assert_eq!(found, ["Error not-a-command 9", "Error unread-check 7", "Error unknown-dependency 3"]);
 }
 
 #[test]

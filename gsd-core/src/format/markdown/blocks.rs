@@ -92,6 +92,7 @@ fn skeleton(lines: &[Line], first: usize) -> (String, Vec<usize>) {
     let mut skeleton = String::new();
     let mut origins = Vec::new();
     let mut previous = None;
+    let mut after_first_item = None;
     for (index, line) in lines.iter().enumerate().skip(first) {
         let (markers, content) = split_markers(line.text);
         let content = content.trim_end();
@@ -112,12 +113,21 @@ fn skeleton(lines: &[Line], first: usize) -> (String, Vec<usize>) {
         } else {
             "x"
         };
-        // Repeating a plain line changes no structure.
-        if previous.replace((markers, shape)) == Some((markers, shape)) && matches!(shape, "x" | "#" | "") {
+        // Two things keep a long file's tree small. Repeating a plain line changes no structure,
+        let is_plain = matches!(shape, "x" | "#" | "");
+        if previous.replace((markers, shape)) == Some((markers, shape)) && is_plain {
             continue;
+        }
+        // and an outermost list item ends all before it, so of a run of plain ones only the first and last matter.
+        let is_outermost_item = shape == "x" && matches!(markers, "- " | "* " | "+ ");
+        after_first_item = after_first_item.filter(|_| is_plain);
+        if let Some((bytes, count)) = after_first_item.filter(|_| is_outermost_item) {
+            skeleton.truncate(bytes);
+            origins.truncate(count);
         }
         skeleton.extend([markers, shape, info, "\n"]);
         origins.push(index);
+        after_first_item = after_first_item.or(is_outermost_item.then_some((skeleton.len(), origins.len())));
     }
     (skeleton, origins)
 }

@@ -62,9 +62,9 @@ impl Heading<'_> {
 
     /// Whether it has one of these names, whatever the case and whether hyphens or spaces join the words.
     pub(crate) fn is(&self, names: &[&str]) -> bool {
-        let fold = |byte: u8| if byte == b'-' { b' ' } else { byte.to_ascii_lowercase() };
+        let fold = |c: char| if c == '-' || c.is_whitespace() { ' ' } else { c.to_ascii_lowercase() };
         let own = self.name();
-        names.iter().any(|name| name.len() == own.len() && name.bytes().map(fold).eq(own.bytes().map(fold)))
+        names.iter().any(|name| name.chars().map(fold).eq(own.chars().map(fold)))
     }
 }
 
