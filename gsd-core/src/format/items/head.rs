@@ -116,7 +116,8 @@ impl<'a, Id> Head<'a, Id> {
                 None => text,
             };
             if self.tags[known..].first().is_some_and(|tag| !tag.source.starts_with('`')) {
-                self.title = self.title.trim_end_matches([' ', '|', '(', '[', '—', '–', '-', ',', '*', '_']);
+                let title = self.title.trim_end_matches(['*', '_']).trim_end();
+                self.title = title.strip_suffix(['|', '(', '[', '—', '–', '-', ',']).unwrap_or(title).trim_end();
             }
         }
     }
