@@ -1,0 +1,289 @@
+//! Git as people have it.
+
+use gsd_cli::Until;
+
+use crate::support::*;
+
+/// Behaves, and runs a shell script before handing in the second task.
+fn meanwhile(script: &'static str) -> std::sync::Arc<Script> {
+    Script::first_go_at(T2, move |turn| {
+        turn.write(HELLO);
+        turn.shell(script);
+        turn.finish();
+    })
+}
+
+const TEAMMATE: &str = "git worktree add -q ../mate main && (cd ../mate && echo news >> README.md && git commit -qam News) && git worktree remove ../mate";
+
+#[test]
+fn the_users_own_work_stops_the_run_or_stays_out_of_it() {
+    let (world, agent) = (World::new(), Script::good());
+    world.write("README.md", "half an edit\n");
+    world.write("notes.txt", "mine\n");
+    world.write("staged.txt", "staged\n");
+    world.git(&["add", "staged.txt"]);
+    let stop = blocked(world.auto(&agent));
+    assert!(stop.reason.contains("README.md") && !world.has(".gsd") && agent.units().is_empty());
+
+    world.auto_with(&agent, |options| options.allow_dirty = true).unwrap();
+    assert_eq!(world.git(&["status", "--porcelain"]), " M README.md\nA  staged.txt\n?? notes.txt");
+}
+
+#[test]
+fn secrets_and_dependency_folders_are_left_out() {
+    let world = World::new();
+    world.auto(&meanwhile("echo KEY=1 > .env && mkdir -p node_modules/x && echo 1 > node_modules/x/i.js")).unwrap();
+    assert_eq!(world.git(&["status", "--porcelain"]), "?? .env\n?? node_modules/");
+    assert!(world.read(".gsd/milestones/M001/slices/S01/tasks/T02-SUMMARY.md").contains(".env"));
+}
+
+#[test]
+fn a_hook_that_refuses_leaves_the_task_open_and_its_words_reach_the_agent() {
+    let (world, agent) = (World::new(), Script::good());
+    world.hook("pre-commit", "git diff --cached --name-only | grep -q names.py && { echo no-names; exit 1; }; exit 0");
+    blocked(world.auto(&agent));
+
+    assert_eq!((world.status_of(T1).as_str(), world.read(NAMES.0).as_str()), ("open", NAMES.1));
+    assert!(agent.refusals()[0].contains("no-names") && agent.prompts("execute-task", T1)[1].contains("no-names"));
+    assert_eq!(world.git(&["status", "--porcelain"]), "?? greet/");
+}
+
+#[test]
+fn what_a_hook_rewrites_is_checked_again() {
+    let world = World::new();
+    let rewrite = |from: &str, to: &str| {
+        format!(
+            "if grep -qs '{from}' greet/names.py; then sed 's/{from}/{to}/' greet/names.py > n; mv n greet/names.py; git add greet/names.py; fi"
+        )
+    };
+    world.hook("pre-commit", &rewrite("title()", "upper()"));
+    let agent = Script::good();
+    blocked(world.auto(&agent));
+    assert!(agent.refusals()[0].contains("title()") && !world.subjects("HEAD").iter().any(|it| it.contains(T1)));
+
+    world.hook("pre-commit", &rewrite("part", "word"));
+    world.gsd.retry(None).unwrap();
+    world.auto_with(&agent, |options| options.until = Until::Slice).unwrap();
+    assert!(world.git(&["show", "main:greet/names.py"]).contains("word"));
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_refused_landing_leaves_both_branches_and_is_not_paid_for_twice() {
+    let (world, agent) = (World::new(), Script::good());
+    world.hook("commit-msg", "grep -q '^feat(M001/S01):' \"$1\" && { echo frozen; exit 1; }; exit 0");
+    assert!(blocked(world.auto(&agent)).reason.contains("frozen"));
+    assert_eq!((world.status_of(S1), world.git(&["status", "--porcelain"])), ("open".to_owned(), String::new()));
+    assert!(world.subjects("HEAD").last().unwrap().contains(T2) && world.subjects("main").len() == 2);
+
+    world.hook("commit-msg", "exit 0");
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+    assert_eq!(agent.units().len(), 9);
+}
+
+#[test]
+fn an_agents_own_commits_are_folded_into_the_tasks() {
+    let world = World::new();
+    world.auto(&meanwhile("git add -A && git commit -qm wip && git commit -q --allow-empty -m more")).unwrap();
+    world.assert_shipped();
+    assert!(!world.subjects("gsd/M001/S01").iter().any(|subject| subject == "wip"));
+}
+
+#[test]
+fn a_persons_commit_between_launches_stays_theirs() {
+    let world = World::new();
+    let agent = Script::first_go_at(T1, |turn| turn.report.ending = gsd_cli::gsd_agent::Ending::Interrupted);
+    world.auto(&agent).unwrap_err();
+    world.write("LICENSE", "MIT\n");
+    world.commit("Add a licence");
+    world.auto(&agent).unwrap();
+
+    world.assert_shipped();
+    assert!(world.subjects("gsd/M001/S01").contains(&"Add a licence".to_owned()));
+}
+
+#[test]
+fn a_trunk_that_moved_is_merged_first() {
+    let world = World::new();
+    world.auto(&meanwhile(TEAMMATE)).unwrap();
+    world.assert_shipped();
+    assert!(world.read("README.md").contains("news"));
+}
+
+#[test]
+fn a_conflict_with_the_trunk_changes_nothing_and_a_person_can_merge() {
+    let world = World::new();
+    let agent = Script::first_go_at(T2, |turn| {
+        turn.shell(&format!("{TEAMMATE} && echo ours >> README.md"));
+        turn.behave();
+    });
+    let stop = blocked(world.auto(&agent));
+    assert!(stop.reason.contains("README.md") && stop.remedy == "git merge main");
+    assert_eq!(
+        (world.git(&["status", "--porcelain"]), world.subjects("main").pop().unwrap()),
+        (String::new(), "News".to_owned())
+    );
+
+    world.git(&["merge", "-q", "-X", "ours", "main"]);
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+}
+
+#[test]
+fn an_agent_that_leaves_the_branch_stops_the_run_with_its_work_saved() {
+    for leave in ["git switch -q --detach", "git switch -q -c elsewhere", "git switch -q main"] {
+        let (world, agent) = (World::new(), meanwhile(leave));
+        let stop = blocked(world.auto(&agent));
+        assert_eq!(stop.remedy, "git switch gsd/M001/S01", "{leave}");
+        assert_eq!(world.gsd.status().unwrap().position.blocked, Some(stop), "{leave}");
+        assert_ne!(world.git(&["log", "--glob=refs/gsd/saved/*", "--format=%h", "--", HELLO.0]), "");
+
+        world.git(&["switch", "-q", "gsd/M001/S01"]);
+        assert_eq!(world.gsd.status().unwrap().position.blocked, None);
+        world.auto(&agent).unwrap();
+        world.assert_shipped();
+    }
+}
+
+#[test]
+fn a_slice_is_resumed_on_its_branch_and_an_unrelated_branch_is_refused() {
+    let (world, agent) = (World::new(), Script::good());
+    for _ in 0..3 {
+        world.auto_with(&agent, |options| options.until = Until::Unit).unwrap();
+    }
+    world.git(&["switch", "-q", "-c", "experiment", "main"]);
+    assert_eq!(blocked(world.auto(&agent)).remedy, "git switch main");
+
+    world.git(&["switch", "-q", "main"]);
+    world.gsd.steer("Keep it short").unwrap();
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+    assert_eq!(agent.units().len(), 9);
+    assert!(agent.prompts("execute-task", T2)[0].contains("Keep it short"));
+}
+
+#[test]
+fn a_detached_head_or_no_identity_stops_before_anything_is_spent() {
+    let (world, agent) = (World::new(), Script::good());
+    world.git(&["switch", "-q", "--detach"]);
+    assert!(blocked(world.auto(&agent)).reason.contains("detached"));
+    world.git(&["switch", "-q", "main"]);
+    world.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
+    assert!(blocked(world.auto(&agent)).remedy.contains("user.email"));
+    assert!(agent.units().is_empty() && !world.has(".gsd"));
+}
+
+#[test]
+fn a_repository_with_no_commit_gets_one_whatever_its_format() {
+    let supported = |flag: &str| {
+        World::new().command("git").args(["init", "-q", flag, "../probe"]).output().unwrap().status.success()
+    };
+    for flag in ["--object-format=sha1", "--object-format=sha256", "--ref-format=reftable"]
+        .into_iter()
+        .filter(|flag| supported(flag))
+    {
+        let world = World::unborn(&[flag]);
+        world.auto(&Script::good()).unwrap();
+        world.assert_shipped();
+    }
+}
+
+#[test]
+fn plans_that_are_not_committed_still_drive_the_work() {
+    let check = |prepare: &dyn Fn(&World)| {
+        let world = World::new();
+        prepare(&world);
+        world.auto(&Script::good()).unwrap();
+        assert_eq!(
+            world.subjects("main").split_off(world.subjects("main").len() - 2),
+            ["feat(M001/S01): one greeting", "feat(M001/S02): a card"]
+        );
+        assert_eq!(
+            (world.git(&["ls-files", ".gsd/milestones"]), world.status_of("M001")),
+            (String::new(), "done".to_owned())
+        );
+    };
+    check(&|world| {
+        world.write(".gitignore", ".gsd/\n");
+        world.commit("Ignore");
+    });
+    check(&|world| world.prefer("git:\n  commit_docs: false"));
+    #[cfg(unix)]
+    check(&|world| {
+        std::fs::create_dir(world.scratch().join("state")).unwrap();
+        std::os::unix::fs::symlink(world.scratch().join("state"), world.root.join(".gsd")).unwrap();
+    });
+}
+
+#[test]
+fn without_isolation_every_commit_is_on_the_current_branch() {
+    let world = World::new();
+    world.prefer("git:\n  isolation: none");
+    world.auto(&Script::good()).unwrap();
+    assert_eq!(world.git(&["branch", "--format=%(refname:short)"]), "main");
+    assert_eq!(world.subjects("main").iter().filter(|subject| subject.starts_with("feat(M001/S0")).count(), 3);
+    assert!(world.read(".gsd/milestones/M001/slices/S01/S01-SUMMARY.md").contains(HELLO.0));
+}
+
+#[test]
+fn two_projects_of_a_monorepo_each_ship() {
+    let top = World::new();
+    for name in ["one", "two"] {
+        top.write(&format!("packages/{name}/README.md"), name);
+        top.commit(name);
+        let world = top.beside(&top.root.join("packages").join(name));
+        world.auto(&Script::good()).unwrap();
+        assert_eq!(world.git(&["show", &format!("main:packages/{name}/{}", CARD.0)]), CARD.1.trim_end());
+        assert_eq!(world.gsd.launches().unwrap().len(), 9);
+    }
+}
+
+#[test]
+fn a_linked_worktree_lands_on_its_own_branch() {
+    let first = World::new();
+    first.git(&["worktree", "add", "-q", "-b", "feature", "../linked"]);
+    let world = first.beside(&first.scratch().join("linked"));
+    world.auto(&Script::good()).unwrap();
+    assert_eq!((world.subjects("feature").len(), world.subjects("main").len()), (5, 1));
+}
+
+#[test]
+fn a_milestone_can_collect_on_a_branch_for_a_pull_request() {
+    let world = World::new();
+    world.prefer("git:\n  land: branch");
+    world.auto(&Script::good()).unwrap();
+
+    assert_eq!(
+        (world.git(&["branch", "--show-current"]).as_str(), world.subjects("main").len()),
+        ("milestone/M001", 2)
+    );
+    insta::assert_snapshot!(world.git(&["show", "HEAD:.gsd/milestones/M001/M001-PULL-REQUEST.md"]));
+}
+
+#[test]
+fn two_clones_each_take_a_milestone_and_meet_by_a_merge() {
+    let origin = World::new();
+    origin.prefer("unique_milestone_ids: true");
+    origin.git(&["clone", "-q", "--bare", ".", "../remote.git"]);
+    let clones = ["ann", "bo"].map(|name| {
+        origin.git(&["clone", "-q", "../remote.git", &format!("../{name}")]);
+        let clone = origin.beside(&origin.scratch().join(name));
+        let id = clone.gsd.new_milestone(name, None).unwrap();
+        let agent = Script::new(move |turn| {
+            for kind in ["decision", "knowledge", "requirement"] {
+                turn.call("record", serde_json::json!({"kind": kind, "text": format!("The {kind} of {name}")}));
+            }
+            turn.behave();
+        });
+        clone.auto_with(&agent, |options| options.milestone = Some(id)).unwrap();
+        clone
+    });
+    clones[0].git(&["push", "-q", "origin", "main"]);
+    clones[1].git(&["pull", "-q", "--no-rebase", "--no-edit"]);
+
+    let (listing, project) = (clones[1].gsd.list(), clones[1].gsd.project());
+    assert_eq!((listing.milestones.len(), listing.problems), (2, Vec::new()));
+    assert_eq!([project.decisions().len(), project.knowledge().len(), project.requirements().len()], [2, 2, 2]);
+    assert_ne!(project.decisions()[0].id, project.decisions()[1].id);
+}
