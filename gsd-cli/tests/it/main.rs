@@ -3,9 +3,12 @@
 
 mod controls;
 mod crashes;
+#[cfg(unix)]
+mod demo;
 mod gate;
 mod git;
 mod limits;
 mod milestone;
 mod pipeline;
+mod report;
 mod support;

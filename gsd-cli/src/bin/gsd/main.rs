@@ -3,7 +3,9 @@
 mod agent;
 mod app;
 mod commands;
+mod demo;
 mod help;
+mod report;
 mod screen;
 mod settings;
 
@@ -36,6 +38,7 @@ enum Command {
     Auto(run::Auto),
     Next(run::Next),
     Quick(run::Quick),
+    Demo(demo::Demo),
     Init(setup::Init),
     New(setup::New),
     Migrate(setup::Migrate),
@@ -50,6 +53,7 @@ enum Command {
     Recall(history::Recall),
     Cost(ledger::Cost),
     Log(ledger::Log),
+    Report(report::Report),
     Verify(verify::Verify),
     Retry(controls::Retry),
     Accept(controls::Accept),
@@ -73,6 +77,7 @@ impl Command {
             Self::Auto(command) => command.run(app),
             Self::Next(command) => command.run(app),
             Self::Quick(command) => command.run(app),
+            Self::Demo(command) => command.run(app),
             Self::Init(command) => command.run(app),
             Self::New(command) => command.run(app),
             Self::Migrate(command) => command.run(app),
@@ -87,6 +92,7 @@ impl Command {
             Self::Recall(command) => command.run(app),
             Self::Cost(command) => command.run(app),
             Self::Log(command) => command.run(app),
+            Self::Report(command) => command.run(app),
             Self::Verify(command) => command.run(app),
             Self::Retry(command) => command.run(app),
             Self::Accept(command) => command.run(app),
