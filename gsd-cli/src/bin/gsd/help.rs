@@ -74,7 +74,11 @@ fn grouped() -> Command {
         }
     }
     let _ = write!(template, "\n{header}Options:{header:#}\n{{options}}{{after-help}}");
-    gsd.help_template(template).after_help(format!("{EXAMPLES}\nExit codes: {EXIT_CODES}."))
+    gsd.help_template(template).after_help(closing_words())
+}
+
+pub(crate) fn closing_words() -> String {
+    format!("{EXAMPLES}\nExit codes: {EXIT_CODES}.")
 }
 
 fn wrap(sentence: &str, room: usize, indent: usize) -> String {

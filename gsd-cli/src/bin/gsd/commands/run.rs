@@ -132,7 +132,7 @@ impl Quick {
 
 /// Which milestones to work on, and how widely.
 #[derive(Args)]
-struct Scope {
+pub(super) struct Scope {
     /// Work on this milestone alone
     #[arg(long, value_name = "ID")]
     milestone: Option<String>,
@@ -146,7 +146,7 @@ impl Scope {
         self.milestone.as_ref().map(|id| Ok(rules::find_milestone(&gsd.project(), id)?.0)).transpose()
     }
 
-    fn prepare(&self, gsd: &Gsd, launching: &Launching, goal: Option<String>) -> Result<(Gsd, RunOptions)> {
+    pub(super) fn prepare(&self, gsd: &Gsd, launching: &Launching, goal: Option<String>) -> Result<(Gsd, RunOptions)> {
         if goal.is_none() && is_unmigrated(gsd) {
             let message = "this project's plans are in GSD 1's .planning/ folder";
             return Err(refused("no_goal", message, "Bring them over with: gsd migrate"));
@@ -179,6 +179,10 @@ pub(super) struct Launching {
 }
 
 impl Launching {
+    pub(super) fn with_usual_timeouts(agent: AgentArgs, budget: Option<f64>, allow_dirty: bool) -> Self {
+        Self { budget, timeout: None, idle_timeout: None, allow_dirty, agent }
+    }
+
     /// The project and options to run with. Without `has_work` no agent is needed, and the run says why there is none.
     pub(super) fn prepare(&self, gsd: &Gsd, has_work: bool) -> Result<(Gsd, RunOptions)> {
         let (settings, preferences) = (Settings::load()?, gsd.project().preferences());

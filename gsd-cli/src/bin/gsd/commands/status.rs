@@ -24,7 +24,7 @@ const BAR_WIDTH: usize = 12;
 const PROBLEMS_SHOWN: usize = 5;
 
 /// Show the milestone in hand: progress, verdicts, spend and what comes next
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct Status {
     /// Keep showing it until the run ends, or with no run until Ctrl-C
     #[arg(long, short)]

@@ -5,6 +5,7 @@ pub(crate) mod findings;
 pub(crate) mod messages;
 pub(crate) mod progress;
 
+mod ask;
 mod live;
 mod text;
 mod watch;
@@ -12,6 +13,7 @@ mod watch;
 use std::fmt::Write as _;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+pub(crate) use ask::Person;
 use console::Term;
 use serde::Serialize;
 pub(crate) use text::{Line, Text, bold, cyan, dim, green, plain, printable, red, yellow};
