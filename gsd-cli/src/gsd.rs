@@ -177,7 +177,7 @@ impl Gsd {
     }
 
     /// Refuses what only a person may do.
-    pub(crate) fn require_person(&self, command: &str) -> Result<()> {
+    pub fn require_person(&self, command: &str) -> Result<()> {
         match self.launch {
             None => Ok(()),
             Some(_) => Err(Error::refused(

@@ -6,6 +6,8 @@ mod commands;
 mod demo;
 mod help;
 mod report;
+mod hook;
+mod install;
 mod screen;
 mod settings;
 
@@ -76,6 +78,9 @@ enum Command {
     Man(manual::Man),
     Manage(manage::Manage),
     Mcp(mcp::Mcp),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Hook(hook::Hook),
 }
 
 impl Command {
@@ -122,6 +127,9 @@ impl Command {
             Self::Man(command) => command.run(app),
             Self::Manage(command) => command.run(app),
             Self::Mcp(command) => command.run(app),
+            Self::Install(command) => command.run(app),
+            Self::Uninstall(command) => command.run(app),
+            Self::Hook(command) => command.run(app),
         }
     }
 }

@@ -1,0 +1,131 @@
+//! What each agent needs, and where.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::entries::{Dialect, Entry};
+use super::{codex, commands, entries};
+
+const HOOK_TIMEOUT_SECONDS: u64 = 15;
+/// opencode's own limit on a tool call, a minute, leaves little room over the wait before a `pending` reply.
+const TOOL_TIMEOUT_MILLISECONDS: u64 = 600_000;
+
+/// An agent that gsd can work inside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Host {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
+}
+
+/// gsd's share of one file.
+pub(super) enum Share {
+    Whole(String),
+    Json(Dialect, Vec<Entry>),
+    CodexServer { program: String },
+}
+
+impl Host {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Opencode => "opencode",
+        }
+    }
+
+    /// Each file's path in the project, with gsd's share of it.
+    pub(super) fn files(self, root: &Path, program: &str) -> Vec<(String, Share)> {
+        let command = format!("{} hook", shlex::try_quote(program).unwrap_or(program.into()));
+        let hooks = |events: [&'static str; 3], timeout: u64| {
+            events.map(|event| Entry::Hook {
+                event,
+                hook: json!({"type": "command", "command": command, "timeout": timeout}),
+            })
+        };
+        let usual_hooks = hooks(["SessionStart", "PreCompact", "Stop"], HOOK_TIMEOUT_SECONDS);
+        let strict = |entries| Share::Json(Dialect::Strict, entries);
+        let settings = match self {
+            Self::Claude => {
+                let server = json!({"command": program, "args": ["mcp"], "alwaysLoad": true});
+                let enabled = Entry::Listed { list: "enabledMcpjsonServers" };
+                vec![
+                    (".mcp.json", strict(vec![Entry::Server { table: "mcpServers", server }])),
+                    (".claude/settings.json", strict([enabled].into_iter().chain(usual_hooks).collect())),
+                ]
+            }
+            Self::Codex => vec![
+                (".codex/config.toml", Share::CodexServer { program: program.to_owned() }),
+                (".codex/hooks.json", strict(usual_hooks.into())),
+            ],
+            Self::Gemini => {
+                let server =
+                    Entry::Server { table: "mcpServers", server: json!({"command": program, "args": ["mcp"]}) };
+                let hooks = hooks(["BeforeAgent", "PreCompress", "AfterAgent"], HOOK_TIMEOUT_SECONDS * 1000);
+                vec![(
+                    ".gemini/settings.json",
+                    Share::Json(Dialect::Comments, [server].into_iter().chain(hooks).collect()),
+                )]
+            }
+            Self::Opencode => {
+                let server =
+                    json!({"type": "local", "command": [program, "mcp"], "timeout": TOOL_TIMEOUT_MILLISECONDS});
+                // opencode writes this line into any file that lacks it, which would leave the file uncommitted.
+                let schema = Entry::Schema { address: "https://opencode.ai/config.json" };
+                let uses_jsonc = root.join("opencode.jsonc").exists() && !root.join("opencode.json").exists();
+                let entries = vec![schema, Entry::Server { table: "mcp", server }];
+                vec![
+                    (if uses_jsonc { "opencode.jsonc" } else { "opencode.json" }, Share::Json(Dialect::Jsonc, entries)),
+                    (".opencode/plugins/gsd.js", Share::Whole(commands::plugin(program))),
+                ]
+            }
+        };
+        let commands = commands::commands(self).map(|(path, text)| (path, Share::Whole(text)));
+        settings.into_iter().map(|(path, share)| (path.to_owned(), share)).chain(commands).collect()
+    }
+
+    /// What the person must agree to before the agent uses the files.
+    pub(super) fn trust(self) -> &'static str {
+        match self {
+            Self::Claude => "Start `claude` here and trust the folder, so that it runs the gsd server and hooks.",
+            Self::Codex => {
+                "Start `codex` here, trust the project, then trust the three gsd hooks. Until then it ignores them."
+            }
+            Self::Gemini => "Start `gemini` here and trust the folder, so that it runs the gsd server and hooks.",
+            Self::Opencode => {
+                "opencode runs the gsd server and plugin without asking, for anyone who opens this project with it."
+            }
+        }
+    }
+
+    /// What a person types before a command's name.
+    pub(super) fn sigil(self) -> char {
+        if self == Self::Codex { '$' } else { '/' }
+    }
+}
+
+impl Share {
+    /// The file's text with this share in it, or why it cannot be understood.
+    pub(super) fn added_to(&self, text: &str) -> Result<String, String> {
+        match self {
+            Self::Whole(whole) if text.replace("\r\n", "\n") == *whole => Ok(text.to_owned()),
+            Self::Whole(whole) => Ok(whole.clone()),
+            Self::Json(dialect, ours) => entries::add(text, *dialect, ours),
+            Self::CodexServer { program } => codex::add(text, program),
+        }
+    }
+
+    /// The file's text without this share. `None` if that was all it held.
+    pub(super) fn taken_from(&self, text: &str) -> Result<Option<String>, String> {
+        match self {
+            Self::Whole(_) => Ok(None),
+            Self::Json(dialect, ours) => entries::remove(text, *dialect, ours),
+            Self::CodexServer { .. } => codex::remove(text),
+        }
+    }
+}
