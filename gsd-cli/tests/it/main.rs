@@ -1,12 +1,15 @@
 //! Tests of the engine and the binary, on real git repositories.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod agents;
 mod controls;
 mod crashes;
 #[cfg(unix)]
 mod demo;
 mod gate;
 mod git;
+mod hook;
+mod install;
 mod limits;
 mod milestone;
 mod pipeline;

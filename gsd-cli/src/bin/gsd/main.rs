@@ -5,9 +5,9 @@ mod app;
 mod commands;
 mod demo;
 mod help;
-mod report;
 mod hook;
 mod install;
+mod report;
 mod screen;
 mod settings;
 
