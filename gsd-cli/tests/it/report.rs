@@ -77,7 +77,7 @@ fn a_run_is_shown_with_its_evidence_and_what_is_known_of_its_cost() {
     assert_says(
         &page,
         &[
-            "Tasks proved by checks 3 of 3",
+            "Proved by checks 3 of 3",
             "S01 · pass One greeting",
             "greet/names.py command, exit 0",
             "Not finished: the agent left without calling",
@@ -110,7 +110,7 @@ fn another_tools_claims_are_not_shown_as_evidence() {
     assert_says(
         &report(&world, &[]),
         &[
-            "Tasks proved by checks 0 of 1",
+            "Proved by checks 0 of 1",
             "gsd has no record of checks for this task",
             "Cost unknown",
             "No launch is recorded",

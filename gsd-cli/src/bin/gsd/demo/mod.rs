@@ -106,9 +106,11 @@ fn ending(text: &mut Text, root: &Path, log: &str) {
         text.clipped((dim(figures::short_commit(commit)) + " " + subject).indent(2));
     }
     text.gap();
-    text.verbatim(bold("Files") + ": " + root.display() + ", with plans and evidence in .gsd/");
+    text.verbatim(bold("The project") + " is in " + root.display() + ", with plans and evidence in .gsd/. Try:");
     if let Some(program) = program_unless_on_path() {
-        text.verbatim(cyan(format!("alias gsd={}", quoted(&quoted(&program.to_string_lossy())))).indent(2));
+        // Once for the `alias` command, and once for the command line that the alias starts.
+        let alias = format!("alias gsd={}", quoted(&quoted(&program.to_string_lossy())));
+        text.verbatim(cyan(alias).indent(2));
     }
     text.verbatim(cyan(format!("cd {}", quoted(&root.to_string_lossy()))).indent(2));
     for (command, why) in THINGS_TO_TRY {
