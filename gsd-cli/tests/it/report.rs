@@ -1,8 +1,8 @@
 //! `gsd report`, read as text and in a browser.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use gsd_cli::gsd_agent::Usage;
@@ -36,16 +36,16 @@ fn assert_says(page: &Path, expected: &[&str]) {
 }
 
 /// The document as Chromium builds it, or `None` where there is no Chromium and this is not CI.
-#[allow(clippy::print_stderr)]
 fn in_browser(world: &World, page: &Path) -> Option<String> {
     let search_path = std::env::var_os("PATH").unwrap();
     let names = ["chromium", "chromium-browser", "google-chrome"];
     let Some(chromium) = names.into_iter().find_map(|name| find_program(name, &search_path)) else {
         assert!(std::env::var_os("CI").is_none(), "CI must have chromium on PATH");
-        eprintln!("The report was not opened in a browser: chromium is not on PATH.");
+        // The test harness would hide `eprintln!`.
+        writeln!(io::stderr(), "The report was not opened in a browser: chromium is not on PATH.").unwrap();
         return None;
     };
-    let mut command: Command = world.command(chromium.to_str().unwrap());
+    let mut command = world.command(chromium.to_str().unwrap());
     command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--dump-dom"]);
     command.args(["--disable-background-networking", "--disable-component-update"]);
     command.args(gsd_process::is_root().then_some("--no-sandbox"));
@@ -155,7 +155,7 @@ fn text_from_files_stays_text_in_a_browser() {
 
     let page = report(&world, &[]);
     let html = fs::read_to_string(&page).unwrap();
-    assert!(html.contains("content=\"default-src 'none';") && !html.contains(['\u{202e}']));
+    assert!(html.contains("content=\"default-src 'none';") && !html.contains('\u{202e}'));
     assert!(html.split("href=\"").skip(1).all(|target| target.starts_with('#')));
 
     let Some(dom) = in_browser(&world, &page) else { return };

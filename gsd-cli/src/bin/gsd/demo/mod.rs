@@ -21,7 +21,7 @@ use self::replay::Replay;
 use crate::app::{self, App};
 use crate::screen::{self, Stream, Text, bold, cyan, dim, figures, messages, yellow};
 
-const PAUSE: Duration = Duration::from_millis(200);
+const PAUSE: Duration = Duration::from_millis(150);
 const COMMITS_SHOWN: usize = 20;
 
 const THINGS_TO_TRY: [(&str, &str); 4] = [
