@@ -42,7 +42,7 @@ fn in_browser(world: &World, page: &Path) -> Option<String> {
     let Some(chromium) = names.into_iter().find_map(|name| find_program(name, &search_path)) else {
         assert!(std::env::var_os("CI").is_none(), "CI must have chromium on PATH");
         // The test harness would hide `eprintln!`.
-        writeln!(io::stderr(), "The report was not opened in a browser: chromium is not on PATH.").unwrap();
+        let _ = writeln!(io::stderr(), "The report was not opened in a browser: chromium is not on PATH.");
         return None;
     };
     let mut command = world.command(chromium.to_str().unwrap());
