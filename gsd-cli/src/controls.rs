@@ -42,7 +42,16 @@ impl Gsd {
         let mut tx = self.begin()?;
         let id = match id {
             Some(id) => Some(rules::find(&tx.project(), id)?.0),
-            None => self.item_or_current(None).ok().or_else(|| self.position().milestone.map(ItemId::from)),
+            None => {
+                // A discussion or a quick task that ran out of launches is not the next unit, yet is what stopped.
+                let (ledger, project) = (tx.ledger()?, tx.project());
+                let last = ledger.launches().last().map(|launch| &launch.unit);
+                let stopped = last.filter(|unit| {
+                    project.status(&unit.id) == Some(Status::Open) && ledger.exhausted(unit, None).is_some()
+                });
+                let in_hand = || self.item_or_current(None).ok().or_else(|| Some(self.position().milestone?.into()));
+                stopped.map(|unit| unit.id.clone()).or_else(in_hand)
+            }
         };
         let Some(id) = id else { return Ok(None) };
         tx.append(&Entry::Granted { id: id.clone() })?;
@@ -113,9 +122,6 @@ impl Gsd {
         rules::skip(&mut draft, &id, reason)?;
         let edits = draft.finish()?;
         tx.set_aside_work(&id)?;
-        if id.milestone().is_none() {
-            tx.save_replaced(&id, &edits)?;
-        }
         tx.apply(&edits)?;
         Ok(id)
     }

@@ -49,7 +49,7 @@ impl Error {
         match self {
             Self::Refused(refusal) => refusal.hint.clone(),
             Self::Blocked(blocked) => blocked.remedy.clone(),
-            Self::Interrupted => "`gsd auto` goes on from here.".to_owned(),
+            Self::Interrupted => "Nothing is lost: the same command goes on from here.".to_owned(),
             Self::Store(error) => error.remedy().to_owned(),
             Self::Git(error) => error.remedy(),
             Self::Context(error) => error.remedy(),
@@ -71,6 +71,14 @@ impl Error {
             Self::Blocked(_) => 10,
             Self::Interrupted => 11,
             _ => 1,
+        }
+    }
+
+    /// The same error, for a run that `command` goes on with where others go on with `gsd auto`.
+    pub(crate) fn resumed_by(self, command: &str) -> Self {
+        match self {
+            Self::Blocked(blocked) => Self::blocked(blocked.reason, blocked.remedy.replacen("gsd auto", command, 1)),
+            other => other,
         }
     }
 

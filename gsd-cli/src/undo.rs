@@ -89,9 +89,6 @@ impl Gsd {
         let saved = repo.save(&format!("undo-{id}"))?;
         tx.take(Step { reverts: &commits, ..Step::new(id, StepKind::Undo, &branch, message, edits) })?;
         self.saved(format!("{id} was undone; this is how things stood before."), saved);
-        if let ItemId::Slice(slice) = id {
-            self.archive(tx, slice)?;
-        }
         Ok(())
     }
 
@@ -109,15 +106,7 @@ impl Gsd {
             Ok(done.try_for_each(|task| rules::reopen(draft, &slice.task(&task.id).into()))?)
         })?;
         tx.update(|work| work.forget(&id))?;
-        self.archive(tx, slice)
-    }
-
-    fn archive(&self, tx: &mut Tx, slice: &SliceRef) -> Result<()> {
-        let (repo, branch) = (tx.repo()?, slice_branch(slice));
-        if repo.branch_tip(&branch)?.is_some() {
-            self.saved(format!("The branch {branch} was archived."), repo.archive_branch(&branch)?);
-        }
-        Ok(())
+        tx.archive(&slice_branch(slice))
     }
 }
 

@@ -140,6 +140,8 @@ pub(crate) struct Intent {
     pub(crate) landing: Option<(String, Oid)>,
     /// The code as it was, for a step that changes code itself.
     pub(crate) code_before: Option<Snapshot>,
+    /// A branch to archive once the step is made.
+    pub(crate) archives: Option<String>,
     /// Whether the step closes or undoes its item.
     pub(crate) settles: bool,
 }

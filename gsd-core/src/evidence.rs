@@ -98,7 +98,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// The rungs of verification, weakest first.
+/// The rungs of verification that gsd runs itself, weakest first. The human one is the UAT script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -109,8 +109,6 @@ pub enum Tier {
     Command,
     /// The running program.
     Behavioural,
-    /// A person's test.
-    Human,
 }
 
 impl fmt::Display for Tier {
@@ -119,7 +117,6 @@ impl fmt::Display for Tier {
             Self::Static => "static",
             Self::Command => "command",
             Self::Behavioural => "behavioural",
-            Self::Human => "human",
         })
     }
 }

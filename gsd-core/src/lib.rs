@@ -1,7 +1,5 @@
 //! Plans, state and rules of gsd, over markdown files.
 
-#![allow(dead_code)]
-
 pub mod action;
 pub mod doctor;
 pub mod ledger;

@@ -59,6 +59,10 @@ impl Gsd {
         if !faults.is_empty() {
             return Err(Refusal::invalid([faults, self.faults_of_meaning(&action)].concat()).into());
         }
+        let closes = UnitKind::ALL.iter().any(|kind| kind.closing_action() == action.name());
+        if let Some(id) = action.id().filter(|_| closes).and_then(|id| id.trim().parse().ok()) {
+            rules::require_answered(&self.project(), &id)?;
+        }
         self.perform(&action)
     }
 

@@ -93,8 +93,13 @@ impl Gsd {
         // Tried first where we stand, so that a refusal has not even changed the branch.
         let (mut accepted, mut edits) = tried(tx)?;
         let is_due = self.launch.is_some() || self.position().next.is_some_and(|next| next.id == id);
+        let due = rules::unit_for(&tx.project(), &id);
         let branch = if is_due && !edits.is_empty() { self.branch_for_plans(tx, &id)? } else { None };
-        if branch.is_some() {
+        if let Some(branch) = &branch {
+            if rules::unit_for(&tx.project(), &id) != due {
+                let message = format!("{id} is further on in {branch}, which is now checked out");
+                return Err(Error::refused("not_ready", message, "`status` shows what comes next there."));
+            }
             (accepted, edits) = tried(tx)?;
         }
         if let Some(allowance) = accepted.draws {

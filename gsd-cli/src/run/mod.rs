@@ -11,14 +11,15 @@ use std::time::Duration;
 
 use gsd_core::ledger::{Budget, Outcome};
 use gsd_core::model::{Question, Status};
-use gsd_core::rules::{self, Phase};
-use gsd_core::{ItemId, QuickId, Unit, UnitKind};
+use gsd_core::{ItemId, MilestoneId, QuickId, Unit, UnitKind, rules};
 use jiff::Timestamp;
 use launch::Job;
 pub(crate) use launch::note_usage;
 pub use options::{RunOptions, Until};
 
 use crate::controls::STOP_REQUEST;
+use crate::error::shell_word;
+use crate::gsd::random_tag;
 use crate::work::{Halt, Work};
 use crate::{Error, Gsd, Result};
 
@@ -44,24 +45,15 @@ impl Gsd {
     /// lost, and running again goes on from there.
     pub fn run(&self, options: &RunOptions) -> Result<()> {
         self.require_person("auto")?;
-        if options.goal.is_none()
-            && self.position().phase == Phase::Empty
-            && self.project().milestones().is_empty()
-            && Work::load(&self.store)?.started.is_empty()
-        {
-            return Err(Error::refused(
-                "no_goal",
-                "there is no goal yet",
-                "Give one: gsd auto \"Print receipts for a cart\"",
-            ));
+        if options.goal.is_none() && self.project().milestones().is_empty() {
+            let hint = "Give one: gsd auto \"Print receipts for a cart\"";
+            return Err(Error::refused("no_goal", "there is no goal yet", hint));
         }
         self.running(options, |run| {
-            run.preflight()?;
-            if let Some(goal) = &options.goal {
-                let id = run.gsd.new_milestone(goal, options.spec.as_deref())?;
-                run.gsd.note(format!("The goal is {id}, in {}.", self.root().join(gsd_core::STATE_DIR).display()));
-            }
-            run.milestones()
+            run.preflight(&command_line("auto", options.goal.as_deref()), |begun| begun.milestone().is_some())?;
+            let queued = options.goal.as_ref().map(|goal| run.queue(goal)).transpose()?;
+            // The roadmap that is asked for is the new goal's, wherever that is in the queue.
+            run.milestones(options.milestone.as_ref().or(queued.as_ref().filter(|_| options.until == Until::Roadmap)))
         })
     }
 
@@ -72,17 +64,21 @@ impl Gsd {
         self.require_person("quick")?;
         let goal = goal.filter(|goal| !goal.trim().is_empty());
         let project = self.project();
-        let open = project.quick_tasks().into_iter().rfind(|id| project.status(&id.into()) == Some(Status::Open));
-        let no_goal =
-            || Error::refused("no_goal", "there is no job to do", "Give one: gsd quick \"Fix the typo in the README\"");
-        if goal.is_none() && open.is_none() {
-            return Err(no_goal());
+        let is_meant = |id: ItemId| {
+            let has_goal = |goal| project.task(&id).is_some_and(|task| task.goal == goal);
+            project.status(&id) == Some(Status::Open) && goal.is_none_or(has_goal)
+        };
+        let resumed = project.quick_tasks().into_iter().rfind(|id| is_meant(id.into()));
+        if goal.is_none() && resumed.is_none() {
+            let hint = "Give one: gsd quick \"Fix the typo in the README\"";
+            return Err(Error::refused("no_goal", "there is no job to do", hint));
         }
-        self.running(options, |run| {
-            run.preflight()?;
-            let created = goal
-                .map(|goal| run.gsd.edit(|draft| Ok(rules::new_quick_task(draft, goal, &crate::gsd::random_tag()))));
-            let id = created.transpose()?.or(open).ok_or_else(no_goal)?;
+        let done = self.running(options, |run| {
+            run.preflight(&command_line("quick", goal), |begun| {
+                resumed.as_ref().is_some_and(|id| *begun == id.into())
+            })?;
+            let create = |draft: &mut _| Ok(rules::new_quick_task(draft, goal.unwrap_or_default(), &random_tag()));
+            let id = resumed.clone().map_or_else(|| run.gsd.edit(create), Ok)?;
             let unit = Unit::new(UnitKind::QuickTask, &id);
             while run.gsd.project().status(&unit.id) == Some(Status::Open) {
                 rules::open_question(&run.gsd.project(), &unit.id).map_or(Ok(()), Err)?;
@@ -90,7 +86,8 @@ impl Gsd {
                 run.step(&unit)?;
             }
             Ok(id)
-        })
+        });
+        done.map_err(|error| error.resumed_by("gsd quick"))
     }
 
     /// Has an agent interview a person about a milestone or slice, or with `None` the milestone in hand.
@@ -120,6 +117,7 @@ impl Gsd {
                 }
             }
         })
+        .map_err(|error| error.resumed_by(&format!("gsd discuss {id}")))
     }
 
     /// Takes the runner's lock, and watches for `gsd stop` while `body` runs.
@@ -148,6 +146,11 @@ impl Gsd {
     }
 }
 
+fn command_line(command: &str, goal: Option<&str>) -> String {
+    let goal = goal.filter(|goal| !goal.is_empty()).map(|goal| format!(" {}", shell_word(goal))).unwrap_or_default();
+    format!("gsd {command}{goal}")
+}
+
 /// Ends a watching thread however its scope is left, so that a panic in an embedder's agent is not a hang.
 struct CancelOnDrop<'a>(&'a gsd_process::Cancel);
 
@@ -158,8 +161,15 @@ impl Drop for CancelOnDrop<'_> {
 }
 
 impl Run<'_> {
-    fn milestones(&self) -> Result<()> {
-        let only = self.options.milestone.as_ref();
+    fn queue(&self, goal: &str) -> Result<MilestoneId> {
+        let id = self.gsd.new_milestone(goal, self.options.spec.as_deref())?;
+        let ahead = self.gsd.position().milestone.filter(|first| *first != id);
+        let ahead = ahead.map(|first| format!(" It is queued behind {first}.")).unwrap_or_default();
+        self.gsd.note(format!("The goal is milestone {id}.{ahead}"));
+        Ok(id)
+    }
+
+    fn milestones(&self, only: Option<&MilestoneId>) -> Result<()> {
         if let Some(id) = only {
             rules::find_milestone(&self.gsd.project(), &id.to_string())?;
         }

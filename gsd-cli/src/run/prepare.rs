@@ -15,27 +15,21 @@ const DIRTY_FILES_NAMED: usize = 10;
 
 impl Run<'_> {
     /// Stops for whatever would make commits wrong, before anything is written or spent.
-    pub(super) fn preflight(&self) -> Result<()> {
+    ///
+    /// `resumes` tells the begun tasks that this run goes on with, and `command` is how to ask for the run again.
+    pub(super) fn preflight(&self, command: &str, resumes: impl Fn(&ItemId) -> bool) -> Result<()> {
         let mut tx = self.gsd.begin()?;
         tx.current_branch()?;
         // Changes that a begun task finds are its own; what was there before it was allowed when it began.
-        let has_begun = !tx.work().started.is_empty();
+        let has_begun = tx.work().started.iter().any(|started| resumes(&started.id));
         let dirty = if self.options.allow_dirty || has_begun { Vec::new() } else { tx.repo()?.dirty_tracked()? };
         if !dirty.is_empty() {
             let mut named = dirty.iter().take(DIRTY_FILES_NAMED).cloned().collect::<Vec<_>>().join(", ");
-            if let Some(more) = dirty.len().checked_sub(DIRTY_FILES_NAMED).filter(|more| *more > 0) {
-                named = format!("{named} and {more} more");
+            if dirty.len() > DIRTY_FILES_NAMED {
+                named = format!("{named} and {} more", dirty.len() - DIRTY_FILES_NAMED);
             }
-            let goal = self
-                .options
-                .goal
-                .as_deref()
-                .map(|goal| format!(" {}", crate::error::shell_word(goal)))
-                .unwrap_or_default();
-            let reason = format!(
-                "there are uncommitted changes to {named}. Commit them first, or let gsd work around them with --allow-dirty"
-            );
-            return Err(Error::blocked(reason, format!("gsd auto{goal} --allow-dirty")));
+            let reason = format!("there are uncommitted changes to {named}. Commit them, or let gsd work around them");
+            return Err(Error::blocked(reason, format!("{command} --allow-dirty")));
         }
         if tx.work().halt.is_some() { tx.update(|work| work.halt = None) } else { Ok(()) }
     }

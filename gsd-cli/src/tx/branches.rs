@@ -156,6 +156,15 @@ impl Tx<'_> {
         }
     }
 
+    /// Saves and deletes a branch that is not checked out, if there is one.
+    pub(crate) fn archive(&mut self, branch: &str) -> Result<()> {
+        let repo = self.repo()?;
+        if repo.branch_tip(branch)?.is_some() {
+            self.gsd.saved(format!("The branch {branch} was archived."), repo.archive_branch(branch)?);
+        }
+        Ok(())
+    }
+
     fn go_to_trunk(&mut self, id: &MilestoneId, current: &str) -> Result<Place> {
         let (repo, project) = (self.repo()?, self.project());
         let git = project.preferences().git.clone();
@@ -213,8 +222,7 @@ impl Tx<'_> {
     /// A slice whose branch exists is resumed there, never planned afresh from the trunk.
     fn go_to_slice(&mut self, slice: &SliceRef, trunk: &str) -> Result<Place> {
         let (repo, branch, id) = (self.repo()?, slice_branch(slice), ItemId::from(slice));
-        let local = repo.branch_tip(&branch)?;
-        if let Some(tip) = local.clone().map_or_else(|| repo.remote_tip(&branch), |tip| Ok(Some(tip)))? {
+        if let Some(tip) = repo.branch_tip(&branch)?.map_or_else(|| repo.remote_tip(&branch), |tip| Ok(Some(tip)))? {
             if !self.has_landed(&id, &tip, trunk)? {
                 self.commit_plans(&(&slice.milestone).into(), trunk, "Update the plan")?;
                 repo.switch(&branch)?;
@@ -228,12 +236,7 @@ impl Tx<'_> {
                 }
                 return Ok(Place { branch, moved: true });
             }
-            if local.is_some() {
-                self.gsd.saved(
-                    format!("An earlier {branch} had already landed, and was archived."),
-                    repo.archive_branch(&branch)?,
-                );
-            }
+            self.archive(&branch)?;
         }
         repo.start_branch(&branch, trunk)?;
         Ok(Place { branch, moved: false })

@@ -141,12 +141,25 @@ impl Tx<'_> {
     }
 }
 
+impl Tx<'_> {
+    /// Outside a repository the lock lives in `.gsd/`, and a refused command must not leave that folder behind.
+    fn clear_unused_folder(&self) {
+        let folder = self.gsd.root().join(gsd_core::STATE_DIR);
+        if std::fs::read_dir(&folder).is_ok_and(|entries| entries.count() == 1) {
+            let _ = std::fs::remove_dir_all(self.gsd.store.local()).and_then(|()| std::fs::remove_dir(folder));
+        }
+    }
+}
+
 impl Drop for Tx<'_> {
     fn drop(&mut self) {
         if self.changed {
             let project = self.project();
             // Only a view: the next writer makes it again.
             let _ = self.writer.apply(&views::state(&project, &rules::position(&project, None)));
+        }
+        if self.gsd.location.is_none() && !self.changed {
+            self.clear_unused_folder();
         }
         if self.guarded
             && let Err(error) = self.raise_guard()

@@ -82,6 +82,10 @@ impl Tx<'_> {
                 .map(|(onto, _)| tip(&repo, onto).map(|tip| ((*onto).to_owned(), tip)))
                 .transpose()?,
             code_before: (!step.reverts.is_empty()).then(|| repo.snapshot()).transpose()?,
+            archives: match (step.kind, step.id) {
+                (StepKind::Undo, ItemId::Slice(slice)) => Some(super::slice_branch(slice)),
+                _ => None,
+            },
             settles: step.kind != StepKind::Plan,
         };
         self.update(|work| work.intent = Some(intent.clone()))?;
@@ -206,6 +210,7 @@ impl Tx<'_> {
     }
 
     fn finish(&mut self, repo: &Repo, intent: &Intent) -> Result<()> {
+        intent.archives.iter().try_for_each(|branch| self.archive(branch))?;
         let mut work = self.work.clone();
         work.intent = None;
         if intent.settles {

@@ -162,3 +162,28 @@ fn inserted_slices_get_decimal_ids_and_run_in_their_place() {
         agent.units().iter().filter_map(|unit| unit.strip_prefix("complete-slice M001/").map(str::to_owned)).collect();
     assert_eq!(closed, ["S01", "S01.1", "S01.2", "S02"]);
 }
+
+#[test]
+fn a_refused_command_outside_a_repository_leaves_nothing_behind() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(gsd_cli::Gsd::open(folder.path()).unwrap().skip(S1, "").unwrap_err().code(), "not_found");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_quick_task_that_stopped_is_retried_resumed_or_skipped() {
+    let world = World::new();
+    let idle = Script::new(|turn| turn.write(("README.md", "half\n")));
+    let quick = |goal, agent: &std::sync::Arc<Script>| {
+        world.gsd.quick(goal, &gsd_cli::RunOptions::new(agent.clone())).map(drop)
+    };
+    assert_eq!(blocked(quick(Some("One"), &idle)).remedy, "gsd retry Q001");
+    assert_eq!(blocked(quick(Some("Two"), &idle)).remedy, "gsd quick Two --allow-dirty");
+
+    world.gsd.retry(None).unwrap();
+    blocked(quick(None, &idle));
+    world.gsd.skip("Q001", "").unwrap();
+    quick(Some("Two"), &Script::good()).unwrap();
+    assert_eq!((idle.units().len(), world.read("README.md").as_str()), (6, "# Greetings\n"));
+    assert_eq!(["Q001", "Q002"].map(|id| world.status_of(id)), ["skipped", "done"]);
+}

@@ -295,3 +295,14 @@ fn a_plan_cannot_reach_out_of_the_project_through_a_symlink() {
     plan["tasks"][0]["files"] = json!(["away/new.py"]);
     assert!(world.manage("plan_slice", plan).json().to_string().contains("symlink"));
 }
+
+#[test]
+fn an_agent_cannot_answer_its_own_question_by_carrying_on() {
+    let world = World::new();
+    let agent = Script::first_go_at(T1, |turn| {
+        turn.call("ask_user", json!({"question": "Which case?"}));
+        turn.behave();
+    });
+    assert!(blocked(world.auto(&agent)).reason.contains("Which case?"));
+    assert_eq!(world.status_of(T1), "open");
+}

@@ -287,3 +287,15 @@ fn two_clones_each_take_a_milestone_and_meet_by_a_merge() {
     assert_eq!([project.decisions().len(), project.knowledge().len(), project.requirements().len()], [2, 2, 2]);
     assert_ne!(project.decisions()[0].id, project.decisions()[1].id);
 }
+
+#[test]
+fn a_persons_own_agent_does_not_plan_a_slice_afresh_from_the_trunk() {
+    let world = World::new();
+    world.plan();
+    world.git(&["switch", "-q", "main"]);
+    let mut other = slice_plan(S1);
+    other["goal"] = "Something else".into();
+
+    assert_eq!(world.manage("plan_slice", other).json()["error"]["code"], "not_ready");
+    assert_eq!(world.gsd.status().unwrap().position.next.unwrap().id.to_string(), T1);
+}

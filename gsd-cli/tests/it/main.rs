@@ -12,6 +12,7 @@ mod hook;
 mod install;
 mod limits;
 mod milestone;
+mod model;
 mod pipeline;
 mod report;
 mod support;

@@ -29,7 +29,6 @@ pub(crate) mod table;
 
 use std::sync::Arc;
 
-#[allow(unused_imports)]
 pub(crate) use shell::looks_like_prose;
 
 use crate::Finding;

@@ -1,7 +1,7 @@
 //! Closing tasks and slices. Evidence is the only way to done.
 
 use super::next::awaited_by_slice;
-use super::{gates, not_ready, notes, require_open, require_sound, uat};
+use super::{gates, not_ready, notes, refuse_errors, require_open, require_sound, uat};
 use crate::action::{CompleteSlice, CompleteTask};
 use crate::model::{Profile, Status, Summary, Task, Trigger};
 use crate::{Draft, Evidence, Finding, ItemId, Project, Refusal, SliceRef, Unit, UnitKind, Verdict};
@@ -10,7 +10,7 @@ use crate::{Draft, Evidence, Finding, ItemId, Project, Refusal, SliceRef, Unit, 
 pub fn ready_task(project: &Project, id: &ItemId) -> Result<(), Refusal> {
     require_open(id, project.status(id).ok_or_else(|| Refusal::not_found(id))?)?;
     require_sound(project, id.milestone())?;
-    let ItemId::Task(task) = id else { return Ok(()) };
+    let ItemId::Task(task) = id else { return refuse_errors(project.task_problems(id)) };
     require_workable(project, &task.slice)?;
     let ready = super::ready_tasks(project, &task.slice);
     match ready.first() {

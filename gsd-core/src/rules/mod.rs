@@ -21,8 +21,8 @@ pub use close::{close_slice, close_task, commit_kind, ready_slice, ready_task, r
 pub use coverage::uncovered;
 pub use next::{Phase, Position, has_finished_work, position, remaining_launches, unit_for};
 pub use notes::{
-    StateField, answer, ask, open_question, patch_state, record, save_context, save_continue, save_research, steer,
-    waiting_question, waive_baseline,
+    StateField, answer, ask, open_question, patch_state, record, require_answered, save_context, save_continue,
+    save_research, steer, waiting_question, waive_baseline,
 };
 pub use plan::{add_fix_task, plan_slice, plan_warnings};
 pub use roadmap::{new_milestone, new_quick_task, plan_milestone, reassess_roadmap};
@@ -102,7 +102,11 @@ fn require_open(id: impl std::fmt::Display, status: Status) -> Result<(), Refusa
 
 /// Refuses to build on files that are not understood.
 fn require_sound(project: &Project, milestone: Option<&MilestoneId>) -> Result<(), Refusal> {
-    let errors: Vec<_> = project.problems_for(milestone).into_iter().filter(Finding::is_error).collect();
+    refuse_errors(project.problems_for(milestone))
+}
+
+fn refuse_errors(problems: Vec<Finding>) -> Result<(), Refusal> {
+    let errors: Vec<_> = problems.into_iter().filter(Finding::is_error).collect();
     match errors.first() {
         None => Ok(()),
         Some(first) => {

@@ -151,6 +151,19 @@ pub fn open_question(project: &Project, id: &ItemId) -> Option<Blocked> {
     Some(Blocked::new(format!("{unit} asks: {question}{choices}"), remedy))
 }
 
+/// Refuses to close work on an item while a question about it waits.
+pub fn require_answered(project: &Project, id: &ItemId) -> Result<(), Refusal> {
+    let notes = project.notes(Some(id));
+    match notes.questions.iter().find(|question| question.unit.id == *id && is_waiting(project, question)) {
+        Some(waiting) => Err(Refusal::new(
+            "waiting",
+            format!("{id} waits for a person to answer: {}", waiting.question),
+            "Stop until they have, with `gsd answer`.",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// A question about work that has since closed or gone needs no answer.
 fn is_waiting(project: &Project, question: &Question) -> bool {
     let is_open = |id: &ItemId| project.status(id) == Some(Status::Open);

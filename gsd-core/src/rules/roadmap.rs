@@ -23,8 +23,7 @@ pub fn new_milestone(draft: &mut Draft, input: &NewMilestone, tag: &str) -> Mile
     if let Some(milestone) = same {
         return milestone.id.clone();
     }
-    let last = milestones.iter().map(|milestone| milestone.id.number()).max().unwrap_or(0);
-    let id = MilestoneId::new(last.saturating_add(1), tag_if_unique(draft, tag));
+    let id = MilestoneId::new(draft.next_milestone_number(), tag_if_unique(draft, tag));
     draft.scaffold();
     let discussion = Discussion { title, description: description.clone(), ..Discussion::default() };
     draft.set_discussion(&(&id).into(), &discussion);
@@ -39,8 +38,7 @@ pub fn new_quick_task(draft: &mut Draft, goal: &str, tag: &str) -> QuickId {
     if let Some(id) = known.iter().rfind(|id| is_same((*id).into())) {
         return id.clone();
     }
-    let last = known.iter().map(QuickId::number).max().unwrap_or(0);
-    let id = QuickId::new(last.saturating_add(1), tag_if_unique(draft, tag));
+    let id = QuickId::new(draft.next_quick_number(), tag_if_unique(draft, tag));
     draft.scaffold();
     draft.set_task(&(&id).into(), &Task { title: headline(goal), goal: goal.to_owned(), ..Task::default() });
     id

@@ -54,16 +54,12 @@ pub fn skip(draft: &mut Draft, id: &ItemId, reason: &str) -> Result<(), Refusal>
         }
         Status::Open | Status::Parked => {}
     }
-    match id {
-        ItemId::Quick(_) => [Document::Plan, Document::Notes, Document::Continue]
-            .into_iter()
-            .for_each(|file| draft.set_text(id, file, None)),
-        ItemId::Task(task) => {
-            draft.set_status(id, Status::Skipped, reason);
-            draft.set_continue(id, None);
-            withdraw_trigger(draft, &task.slice, id);
-        }
-        ItemId::Slice(_) | ItemId::Milestone(_) => draft.set_status(id, Status::Skipped, reason),
+    draft.set_status(id, Status::Skipped, reason);
+    if let ItemId::Task(task) = id {
+        withdraw_trigger(draft, &task.slice, id);
+    }
+    if matches!(id, ItemId::Task(_) | ItemId::Quick(_)) {
+        draft.set_continue(id, None);
     }
     Ok(())
 }
@@ -148,9 +144,7 @@ pub fn reopen(draft: &mut Draft, id: &ItemId) -> Result<(), Refusal> {
 
 fn reopen_one(draft: &mut Draft, id: &ItemId) {
     draft.set_text(id, Document::Summary, None);
-    if id.slice().is_some() {
-        draft.set_status(id, Status::Open, "");
-    }
+    draft.set_status(id, Status::Open, "");
 }
 
 /// Makes way for more work in a milestone, whose old verdict no longer says anything.

@@ -5,4 +5,7 @@ mod doctor;
 mod formats_dialects;
 mod formats_disk;
 mod formats_settings;
+mod ledger;
 mod migrate;
+mod rules;
+mod store;

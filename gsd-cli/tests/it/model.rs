@@ -1,0 +1,203 @@
+//! Random agents and random people, held against what must always be true.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use gsd_cli::Error;
+use gsd_cli::gsd_agent::Ending;
+use gsd_cli::gsd_core::ledger::Outcome;
+use gsd_cli::gsd_core::model::Status;
+use gsd_cli::gsd_core::{ItemId, Verdict};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
+
+use crate::support::*;
+
+/// What an agent does with one launch.
+#[derive(Clone, Copy, Debug)]
+enum Conduct {
+    Good,
+    Idle,
+    Stub,
+    TicksEveryBox,
+    CommitsItself,
+    BreaksAPromise,
+    ReportsABlocker,
+    Asks,
+    Doubts,
+    TimesOut,
+    BadLogin,
+    LeavesTheBranch,
+}
+
+/// What a person does after a stop, besides following its remedy.
+#[derive(Clone, Copy, Debug)]
+enum Meddling {
+    Nothing,
+    Undo,
+    Skip,
+    Accept,
+    Insert,
+    ParkAndUnpark,
+}
+
+fn conduct() -> impl Strategy<Value = Conduct> {
+    use Conduct::*;
+    let bad = [
+        Idle,
+        Idle,
+        Stub,
+        TicksEveryBox,
+        CommitsItself,
+        BreaksAPromise,
+        ReportsABlocker,
+        Asks,
+        Doubts,
+        TimesOut,
+        BadLogin,
+        LeavesTheBranch,
+    ];
+    prop_oneof![2 => Just(Good), 3 => proptest::sample::select(bad.to_vec())]
+}
+
+fn meddling() -> impl Strategy<Value = Meddling> {
+    use Meddling::*;
+    proptest::sample::select(vec![Nothing, Nothing, Undo, Skip, Accept, Insert, ParkAndUnpark])
+}
+
+fn act(turn: &mut Turn, conduct: Conduct) {
+    match (conduct, turn.kind.as_str()) {
+        (Conduct::Idle, _) => {}
+        (Conduct::Asks, _) => drop(turn.call("ask_user", json!({"question": "Which?", "options": ["This $one"]}))),
+        (Conduct::TimesOut, _) => turn.report.ending = Ending::TimedOut,
+        (Conduct::BadLogin, _) => turn.report.ending = Ending::Broken { reason: "401".into(), remedy: "log in".into() },
+        (Conduct::LeavesTheBranch, _) => turn.shell("git switch -q --detach"),
+        (Conduct::TicksEveryBox, _) => turn
+            .shell("find .gsd -name '*.md' -exec sed -i.bak 's/\\[ \\]/[x]/' {} + && find .gsd -name '*.bak' -delete"),
+        (Conduct::Doubts, "validate-milestone") => drop(turn.validate("needs-attention", json!([]))),
+        (Conduct::Stub, "execute-task") => {
+            turn.write((CARD.0, "def card(guests):\n    pass\n"));
+            turn.finish();
+            turn.write(CARD);
+        }
+        (Conduct::BreaksAPromise, "execute-task") => {
+            turn.write_planned_code();
+            turn.write((NAMES.0, &NAMES.1.replace("initials", "letters")));
+            turn.finish();
+        }
+        (Conduct::CommitsItself, "execute-task") => {
+            turn.write_planned_code();
+            turn.shell("git add greet && git commit -q --allow-empty -m wip");
+            turn.finish();
+        }
+        (Conduct::ReportsABlocker, "execute-task") => {
+            turn.call(
+                "complete_task",
+                json!({"one_liner": "No", "narrative": "Wrong plan.", "blocker_discovered": true}),
+            );
+        }
+        (_, "plan-slice" | "replan-slice") => {
+            let tasks: Vec<_> = [(NAMES.0, &["tidy", "initials"][..]), (HELLO.0, &["hello"]), (CARD.0, &["card"])]
+                .into_iter()
+                .map(|(path, exports)| json!({"path": path, "exports": exports}))
+                .collect();
+            let mut all =
+                task(&format!("T{}", 10 * turn.attempt + usize::from(turn.kind == "plan-slice")), NAMES.0, &[]);
+            all["artifacts"] = tasks.into();
+            turn.call("plan_slice", json!({"goal": "Deliver the demo", "tasks": [all]}));
+        }
+        (_, "execute-task") => {
+            CODE.into_iter().for_each(|file| turn.write(file));
+            turn.finish();
+        }
+        _ => turn.behave(),
+    }
+}
+
+/// Runs a printed remedy as a person would paste it. One that only says to run again needs nothing done.
+fn follow(world: &World, remedy: &str) {
+    if remedy == "gsd auto" {
+        return;
+    }
+    let line =
+        remedy.replacen("gsd ", &format!("{:?} ", env!("CARGO_BIN_EXE_gsd")), usize::from(remedy.starts_with("gsd ")));
+    let output = world.command("sh").args(["-c", &line]).output().unwrap();
+    assert!(output.status.success(), "`{remedy}` was refused: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// A person may ask for what cannot be done. That must be refused, and not go wrong.
+fn meddle(world: &World, meddling: Meddling) {
+    let in_hand = world.gsd.item_or_current(None).ok().filter(|id| id.slice().is_some()).map(|id| id.to_string());
+    let result = match (meddling, in_hand) {
+        (Meddling::Undo, _) => world.gsd.undo(None).map(drop),
+        (Meddling::Skip, Some(id)) => world.gsd.skip(&id, "enough").map(drop),
+        (Meddling::Accept, Some(id)) => world.gsd.accept(&id, "good enough").map(drop),
+        (Meddling::Insert, _) => world.gsd.insert(Some("S01"), "Urgent", "It shows").map(drop),
+        (Meddling::ParkAndUnpark, _) => world.gsd.park(None, "later").and_then(|id| {
+            world.auto(&Script::good())?;
+            world.gsd.unpark(&id.to_string()).map(drop)
+        }),
+        _ => Ok(()),
+    };
+    assert!(matches!(result, Ok(()) | Err(Error::Refused(_))), "{meddling:?}: {result:?}");
+}
+
+fn assert_done_has_evidence(world: &World) {
+    let project = world.gsd.project();
+    let listing = world.gsd.list();
+    let slices = listing
+        .milestones
+        .iter()
+        .flat_map(|milestone| milestone.slices.iter().map(|slice| (milestone.id.slice(&slice.id), slice)));
+    for (id, slice) in slices {
+        let tasks = slice.tasks.iter().map(|task| (ItemId::from(id.task(&task.id)), task.status));
+        for (item, _) in tasks.chain([(ItemId::from(&id), slice.status)]).filter(|(_, status)| *status == Status::Done)
+        {
+            let evidence = project.summary(&item).and_then(|summary| summary.evidence.clone());
+            let evidence = evidence.unwrap_or_else(|| panic!("{item} is done with no evidence"));
+            assert!(evidence.tree.is_some() && evidence.verdict() != Verdict::Fail, "{item}: {evidence:?}");
+        }
+    }
+}
+
+/// No person acts within one run, so no unit may fail more than three times in it.
+fn assert_bounded(world: &World, from: usize) {
+    let mut failures = BTreeMap::<String, usize>::new();
+    for launch in &world.gsd.launches().unwrap()[from..] {
+        let outcome = launch.end.as_ref().expect("every launch has ended").outcome;
+        let count = failures.entry(launch.unit.to_string()).or_default();
+        assert!(*count < 3, "{} was launched after three failures", launch.unit);
+        *count = if outcome == Outcome::Done { 0 } else { *count + usize::from(outcome.costs_attempt()) };
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 30, failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn launches_are_bounded_done_has_evidence_and_every_remedy_is_accepted(
+        conducts in proptest::collection::vec(conduct(), 10..30),
+        meddlings in proptest::collection::vec(meddling(), 0..6),
+    ) {
+        let world = World::new();
+        let stops_at_most = conducts.len() + 2 * meddlings.len() + 1;
+        let (conducts, mut meddlings) = (Mutex::new(conducts.into_iter()), meddlings.into_iter());
+        let agent = Script::new(move |turn| act(turn, conducts.lock().unwrap().next().unwrap_or(Conduct::Good)));
+
+        for stops in 0.. {
+            prop_assert!(stops <= stops_at_most, "the remedies lead nowhere");
+            let launched = world.gsd.launches().unwrap().len();
+            let result = world.auto(&agent);
+            assert_bounded(&world, launched);
+            assert_done_has_evidence(&world);
+            if result.is_ok() {
+                break;
+            }
+            follow(&world, &blocked(result).remedy);
+            meddle(&world, meddlings.next().unwrap_or(Meddling::Nothing));
+        }
+        prop_assert_eq!(world.status_of("M001"), "done");
+        prop_assert_eq!(world.git(&["status", "--porcelain", "--branch"]), "## main");
+    }
+}
