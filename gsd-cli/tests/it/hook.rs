@@ -87,6 +87,20 @@ fn an_unverified_task_is_flagged_once_a_session() {
 }
 
 #[test]
+fn a_quick_task_is_the_work_in_hand_until_it_is_done() {
+    let world = World::new();
+    let id = world.must("new_quick_task", json!({"goal": "Add a licence"}))["id"].take();
+    world.must("start_task", json!({"id": id}));
+    world.write("LICENCE", "Free.\n");
+    send(&world, "PreCompact", json!({}));
+    assert!(briefing(&world).contains("quick-task Q001") && briefing(&world).contains("LICENCE"));
+    assert_eq!(send(&world, "Stop", json!({"session_id": "a"}))["decision"], "block");
+    world.must("complete_task", json!({"id": id, "one_liner": "Added a licence", "narrative": "Wrote it."}));
+    assert_eq!(send(&world, "Stop", json!({"session_id": "b"})), Value::Null);
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
 fn a_task_that_reported_a_blocker_is_not_flagged() {
     let world = in_mid_task();
     world

@@ -102,12 +102,30 @@ fn uninstalling_keeps_what_was_changed_since() {
     let command = ".claude/commands/gsd-next.md";
     let own = world.read(command) + "6. Sing.\n";
     world.write(command, &own);
+    world.write("opencode.json", "{}");
 
     assert!(must(&world, &["install", "claude"])["files"].to_string().contains("kept"));
     AGENTS.iter().for_each(|agent| drop(must(&world, &["uninstall", agent])));
     edited.iter().for_each(|(path, text)| assert_eq!(world.read(path), edit(text)));
     assert_eq!(world.read(command), own);
+    assert_eq!(world.read(SETTINGS[5].0), SETTINGS[5].1);
     assert!(!world.has(".claude/commands/gsd-quick.md"));
+}
+
+#[test]
+fn the_server_fits_into_every_form_of_toml_table() {
+    for text in
+        ["mcp_servers = { db = { command = 'db' } }\n", "mcp_servers.db.command = 'db'\r\n", "[mcp_servers]\n# None"]
+    {
+        let world = World::new();
+        world.write(".codex/config.toml", text);
+        must(&world, &["install", "codex"]);
+        let settings: toml_edit::DocumentMut = world.read(".codex/config.toml").parse().unwrap();
+        assert_eq!(settings["mcp_servers"]["gsd"]["command"].as_str(), Some("gsd"));
+        assert_eq!(settings["mcp_servers"].get("db").is_some(), text.contains("db"));
+        must(&world, &["uninstall", "codex"]);
+        assert_eq!(world.read(".codex/config.toml"), text);
+    }
 }
 
 #[test]

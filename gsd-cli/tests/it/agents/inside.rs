@@ -9,6 +9,7 @@ use crate::support::{NAMES, T1, T2, World};
 
 const BRIEFING: &str = "Current unit, execute-task M001/S01/T01";
 const COMMAND: &str = "Do the next unit of this project";
+const SAVED: &str = "Changed so far, not yet checked: greet/names.py";
 const FLAG: &str = "M001/S01/T01 was started and is not verified";
 
 fn start_task(id: &str) -> Step {
@@ -34,28 +35,48 @@ fn converse(words: &[&str], steps: Vec<Step>) -> Option<Vec<Request>> {
 }
 
 /// The model stops early, and only the hook's flag gives it the turn in which it completes the task.
-fn is_briefed_and_flagged(words: &[&str]) {
-    let steps = vec![start_task(T1), Step::Write(NAMES), Step::Say, complete_task(T1)];
-    let Some(requests) = converse(words, steps) else { return };
-    let flagged: Vec<_> = requests.iter().map(|request| request.text.contains(FLAG)).collect();
-    assert_eq!(flagged, [false, false, false, true, true]);
+fn is_briefed_and_flagged(words: &[&str], meanwhile: &[Step]) -> Option<Vec<Request>> {
+    let steps = [&[start_task(T1), Step::Write(NAMES)], meanwhile, &[Step::Say, complete_task(T1)]].concat();
+    let completion = steps.len() - 1;
+    let requests = converse(words, steps)?;
+    assert_eq!(requests.iter().position(|request| request.text.contains(FLAG)), Some(completion));
+    Some(requests)
+}
+
+fn is_also_briefed_after_a_compaction(words: &[&str]) {
+    let Some(requests) = is_briefed_and_flagged(words, &[Step::FillWindow, Step::Say]) else { return };
+    assert_eq!(requests.iter().position(|request| request.text.contains(SAVED)), Some(4));
 }
 
 #[test]
 fn claude_is_briefed_and_flagged() {
-    is_briefed_and_flagged(&["claude", "-p", "/gsd-next", "--permission-mode=dontAsk", "--allowedTools=Bash,mcp__gsd"]);
+    is_also_briefed_after_a_compaction(&[
+        "claude",
+        "-p",
+        "/gsd-next",
+        "--permission-mode=dontAsk",
+        "--allowedTools=Bash,mcp__gsd",
+    ]);
 }
 
 #[test]
 fn codex_is_briefed_and_flagged() {
     // These stand in for what a person agrees to when asked.
     let (hooks, tools) = ("--dangerously-bypass-hook-trust", "mcp_servers.gsd.default_tools_approval_mode='approve'");
-    is_briefed_and_flagged(&["codex", "exec", "--sandbox=workspace-write", hooks, "-c", tools, "$gsd-next"]);
+    is_also_briefed_after_a_compaction(&[
+        "codex",
+        "exec",
+        "--sandbox=workspace-write",
+        hooks,
+        "-c",
+        tools,
+        "$gsd-next",
+    ]);
 }
 
 #[test]
 fn gemini_is_briefed_and_flagged() {
-    is_briefed_and_flagged(&["gemini", "--approval-mode=yolo", "-p", "/gsd-next"]);
+    is_briefed_and_flagged(&["gemini", "--approval-mode=yolo", "-p", "/gsd-next"], &[]);
 }
 
 #[test]

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 
 use super::wire::{Move, Wire};
 
+const USUAL_TOKENS: u32 = 900;
+const FULL_WINDOW_TOKENS: u32 = 990_000;
+
 /// What the model does next, whichever agent asks.
 #[derive(Clone, Debug)]
 pub(super) enum Step {
@@ -17,6 +20,8 @@ pub(super) enum Step {
     Manage(&'static str, Value),
     /// Writes a file with the agent's own shell tool.
     Write((&'static str, &'static str)),
+    /// Calls `status`, and reports so many tokens that the agent compacts its context.
+    FillWindow,
 }
 
 /// A request that offered tools, and so is a turn of the conversation and not a title or a summary.
@@ -74,8 +79,8 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {
     let (path, body) = (head.split(' ').nth(1)?, serde_json::from_str(&text).unwrap_or(Value::Null));
     let (status, (kind, reply)) = match Wire::of(path) {
         Some(wire) => {
-            let (number, next) = decide(&mut state.lock().unwrap(), text, &body);
-            ("200 OK", wire.reply(number, &next, body["stream"] == true || path.contains(":stream")))
+            let (number, next, input_tokens) = decide(&mut state.lock().unwrap(), text, &body);
+            ("200 OK", wire.reply(number, &next, input_tokens, body["stream"] == true || path.contains(":stream")))
         }
         None => ("404 Not Found", ("application/json", "{}".to_owned())),
     };
@@ -84,10 +89,11 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {
     stream.write_all(format!("{head}\r\n\r\n{reply}").as_bytes()).ok()
 }
 
-fn decide(state: &mut State, text: String, body: &Value) -> (usize, Move) {
+/// The request's number, the reply, and the input tokens to report.
+fn decide(state: &mut State, text: String, body: &Value) -> (usize, Move, u32) {
     let tools = declared(&body["tools"], None);
     if tools.is_empty() {
-        return (0, Move::Text);
+        return (0, Move::Text, USUAL_TOKENS);
     }
     let names = tools.iter().map(|(name, _)| name.clone()).collect();
     let request = Request { text, tools: names, results: count_results(body) };
@@ -101,7 +107,9 @@ fn decide(state: &mut State, text: String, body: &Value) -> (usize, Move) {
             arguments: arguments(name),
         })
     };
+    let input_tokens = if matches!(step, Step::FillWindow) { FULL_WINDOW_TOKENS } else { USUAL_TOKENS };
     let next = match step {
+        Step::FillWindow => call(&["gsd_manage"], &|_| json!({"action": "status"})),
         Step::Say => Move::Text,
         Step::Manage(action, mut fields) => {
             fields["action"] = action.into();
@@ -116,7 +124,7 @@ fn decide(state: &mut State, text: String, body: &Value) -> (usize, Move) {
             })
         }
     };
-    (state.requests.len(), next)
+    (state.requests.len(), next, input_tokens)
 }
 
 /// The name of each tool, with its namespace if it has one.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-const WORDS: &str = "That is all.";
-const INPUT_TOKENS: u32 = 900;
+/// Also serves as the summary that a compaction asks for.
+const WORDS: &str = "<summary>That is all.</summary>";
 const OUTPUT_TOKENS: u32 = 30;
 
 /// A reply, before it is put in any API's terms.
@@ -32,13 +32,19 @@ impl Wire {
     }
 
     /// The content type and the body.
-    pub(super) fn reply(self, number: usize, next: &Move, as_stream: bool) -> (&'static str, String) {
+    pub(super) fn reply(
+        self,
+        number: usize,
+        next: &Move,
+        input_tokens: u32,
+        as_stream: bool,
+    ) -> (&'static str, String) {
         let id = format!("turn_{number}");
         let whole = match self {
-            Self::Anthropic => anthropic(&id, next),
-            Self::Responses => responses(&id, next),
-            Self::Chat => chat(&id, next),
-            Self::Gemini => gemini(next),
+            Self::Anthropic => anthropic(&id, next, input_tokens),
+            Self::Responses => responses(&id, next, input_tokens),
+            Self::Chat => chat(&id, next, input_tokens),
+            Self::Gemini => gemini(next, input_tokens),
         };
         if !as_stream {
             return ("application/json", whole.to_string());
@@ -85,7 +91,7 @@ impl Wire {
     }
 }
 
-fn anthropic(id: &str, next: &Move) -> Value {
+fn anthropic(id: &str, next: &Move, input_tokens: u32) -> Value {
     let (block, stop_reason) = match next {
         Move::Text => (json!({"type": "text", "text": WORDS}), "end_turn"),
         Move::Call { name, arguments, .. } => {
@@ -94,11 +100,11 @@ fn anthropic(id: &str, next: &Move) -> Value {
     };
     json!({
         "id": id, "type": "message", "role": "assistant", "model": "scripted", "content": [block],
-        "stop_reason": stop_reason, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+        "stop_reason": stop_reason, "usage": {"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS},
     })
 }
 
-fn responses(id: &str, next: &Move) -> Value {
+fn responses(id: &str, next: &Move, input_tokens: u32) -> Value {
     let item = match next {
         Move::Text => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": WORDS}]})
@@ -107,11 +113,11 @@ fn responses(id: &str, next: &Move) -> Value {
             "type": "function_call", "call_id": id, "name": name, "namespace": namespace, "arguments": arguments.to_string(),
         }),
     };
-    let usage = json!({"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS});
+    let usage = json!({"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": input_tokens + OUTPUT_TOKENS});
     json!({"id": id, "status": "completed", "output": [item], "usage": usage})
 }
 
-fn chat(id: &str, next: &Move) -> Value {
+fn chat(id: &str, next: &Move, input_tokens: u32) -> Value {
     let (message, finish_reason) = match next {
         Move::Text => (json!({"role": "assistant", "content": WORDS}), "stop"),
         Move::Call { name, arguments, .. } => {
@@ -122,17 +128,17 @@ fn chat(id: &str, next: &Move) -> Value {
     };
     json!({
         "id": id, "model": "scripted", "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
+        "usage": {"prompt_tokens": input_tokens, "completion_tokens": OUTPUT_TOKENS},
     })
 }
 
-fn gemini(next: &Move) -> Value {
+fn gemini(next: &Move, input_tokens: u32) -> Value {
     let part = match next {
         Move::Text => json!({"text": WORDS}),
         Move::Call { name, arguments, .. } => json!({"functionCall": {"name": name, "args": arguments}}),
     };
     json!({
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS},
+        "usageMetadata": {"promptTokenCount": input_tokens, "candidatesTokenCount": OUTPUT_TOKENS},
     })
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::entries::{Dialect, Entry};
-use super::{codex, commands, entries};
+use super::{codex, commands, disk, entries};
 
 const HOOK_TIMEOUT_SECONDS: u64 = 15;
 /// opencode's own limit on a tool call, a minute, leaves little room over the wait before a `pending` reply.
@@ -77,10 +77,9 @@ impl Host {
                     json!({"type": "local", "command": [program, "mcp"], "timeout": TOOL_TIMEOUT_MILLISECONDS});
                 // opencode writes this line into any file that lacks it, which would leave the file uncommitted.
                 let schema = Entry::Schema { address: "https://opencode.ai/config.json" };
-                let uses_jsonc = root.join("opencode.jsonc").exists() && !root.join("opencode.json").exists();
                 let entries = vec![schema, Entry::Server { table: "mcp", server }];
                 vec![
-                    (if uses_jsonc { "opencode.jsonc" } else { "opencode.json" }, Share::Json(Dialect::Jsonc, entries)),
+                    (opencode_settings(root), Share::Json(Dialect::Jsonc, entries)),
                     (".opencode/plugins/gsd.js", Share::Whole(commands::plugin(program))),
                 ]
             }
@@ -106,6 +105,15 @@ impl Host {
     /// What a person types before a command's name.
     pub(super) fn sigil(self) -> char {
         if self == Self::Codex { '$' } else { '/' }
+    }
+}
+
+/// opencode reads both files, so the one that already names gsd comes first.
+fn opencode_settings(root: &Path) -> &'static str {
+    let (json, jsonc) = ("opencode.json", "opencode.jsonc");
+    match disk::read(&root.join(jsonc)) {
+        Ok(Some(text)) if text.contains("\"gsd\"") || !root.join(json).exists() => jsonc,
+        _ => json,
     }
 }
 
