@@ -29,7 +29,7 @@ fn converse(words: &[&str], steps: Vec<Step>) -> Option<Vec<Request>> {
     let requests = model.requests();
     assert!(requests[0].text.contains(BRIEFING), "the hook's text did not reach the model");
     assert!(requests[0].text.contains(COMMAND), "the command was not expanded");
-    assert_eq!(world.status_of(T1), "done", "{}", requests.last().unwrap().text);
+    assert_eq!(world.status_of(T1), "done");
     assert_eq!(world.git(&["status", "--porcelain"]), "");
     Some(requests)
 }
@@ -43,35 +43,24 @@ fn is_briefed_and_flagged(words: &[&str], meanwhile: &[Step]) -> Option<Vec<Requ
     Some(requests)
 }
 
-fn is_also_briefed_after_a_compaction(words: &[&str]) {
-    let Some(requests) = is_briefed_and_flagged(words, &[Step::FillWindow, Step::Say]) else { return };
-    assert_eq!(requests.iter().position(|request| request.text.contains(SAVED)), Some(4));
+fn is_also_briefed_after_a_compaction(words: &[&str], compaction: &[Step]) {
+    let Some(requests) = is_briefed_and_flagged(words, compaction) else { return };
+    assert_eq!(requests.iter().position(|request| request.text.contains(SAVED)), Some(2 + compaction.len()));
 }
 
 #[test]
 fn claude_is_briefed_and_flagged() {
-    is_also_briefed_after_a_compaction(&[
-        "claude",
-        "-p",
-        "/gsd-next",
-        "--permission-mode=dontAsk",
-        "--allowedTools=Bash,mcp__gsd",
-    ]);
+    let words = ["claude", "-p", "/gsd-next", "--permission-mode=dontAsk", "--allowedTools=Bash,mcp__gsd"];
+    // Its request for a summary offers tools, and so takes a step.
+    is_also_briefed_after_a_compaction(&words, &[Step::FillWindow, Step::Say]);
 }
 
 #[test]
 fn codex_is_briefed_and_flagged() {
     // These stand in for what a person agrees to when asked.
     let (hooks, tools) = ("--dangerously-bypass-hook-trust", "mcp_servers.gsd.default_tools_approval_mode='approve'");
-    is_also_briefed_after_a_compaction(&[
-        "codex",
-        "exec",
-        "--sandbox=workspace-write",
-        hooks,
-        "-c",
-        tools,
-        "$gsd-next",
-    ]);
+    let words = ["codex", "exec", "--sandbox=workspace-write", hooks, "-c", tools, "$gsd-next"];
+    is_also_briefed_after_a_compaction(&words, &[Step::FillWindow]);
 }
 
 #[test]
