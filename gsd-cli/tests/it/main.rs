@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod agents;
+#[cfg(all(unix, feature = "cli"))]
+mod cli;
 mod controls;
 mod crashes;
 #[cfg(unix)]

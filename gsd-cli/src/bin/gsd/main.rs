@@ -1,5 +1,8 @@
 //! The `gsd` program: arguments and the environment in, text or JSON out. The work is [`gsd_cli::Gsd`]'s.
 
+// Without the built-in agent its flags and settings are still accepted, and nothing reads them.
+#![cfg_attr(not(feature = "api"), allow(dead_code))]
+
 mod agent;
 mod app;
 mod commands;

@@ -23,7 +23,9 @@ pub(crate) struct Init {}
 impl Init {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
         let done = app.gsd()?.init()?;
-        app.print(&done, |text| {
+        let mut reply = json!(done);
+        reply["ok"] = true.into();
+        app.print(&reply, |text| {
             text.line(if done.created {
                 "Created .gsd/PREFERENCES.md."
             } else {
@@ -96,7 +98,7 @@ impl Migrate {
                 migration.done_tasks,
             ));
             if !migration.unmapped.is_empty() {
-                text.line("Not carried over, and still in .planning/:");
+                text.line("What could not be mapped:");
                 findings::list(text, 2, &migration.unmapped);
             }
             text.command("Next:", if self.dry_run { "gsd migrate" } else { "gsd status" });

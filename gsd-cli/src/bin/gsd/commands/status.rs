@@ -71,7 +71,7 @@ pub(crate) fn advise(text: &mut Text, gsd: &Gsd, status: &gsd_cli::Status) {
         _ if is_unmigrated(gsd) => plain("This project's plans are in GSD 1's .planning/ folder."),
         _ if position.phase == Phase::Complete => plain("Nothing is left to do."),
         _ if Location::find(gsd.root()).is_none() => plain("This folder is not in a git repository, which gsd needs."),
-        _ => plain("There is no milestone to work on."),
+        _ => plain("No milestone is open."),
     });
     text.command("Next:", next_command(gsd, status));
 }
@@ -151,7 +151,10 @@ fn heading(text: &mut Text, milestone: &ListedMilestone) {
 
 fn under_way(text: &mut Text, gsd: &Gsd, launch: &Launch) {
     let time = figures::duration(Timestamp::now().duration_since(launch.at).as_secs_f64());
-    text.clipped(cyan("Running: ") + bold(&launch.unit) + dim(format!(" ({}, {time})", launch.agent)));
+    text.clipped_before(
+        cyan("Running: ") + bold(&launch.unit) + dim(format!(" by {}", launch.agent)),
+        dim(format!(" {time}")),
+    );
     let events = gsd.log(launch.number).map(|log| log.events).unwrap_or_default();
     let latest = events.iter().rev().find_map(|event| match event {
         Event::Activity { activity, .. } => messages::activity(activity),

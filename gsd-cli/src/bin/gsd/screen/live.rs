@@ -94,7 +94,10 @@ impl Live {
         let spinner = || cyan(SPINNER[frame as usize]) + " ";
         let mut text = Text::new();
         for Running { unit, began, latest, .. } in self.launches.values() {
-            text.clipped(spinner() + bold(unit) + " " + dim(figures::duration(began.elapsed().as_secs_f64())));
+            text.clipped_before(
+                spinner() + bold(unit),
+                dim(format!(" {}", figures::duration(began.elapsed().as_secs_f64()))),
+            );
             text.clipped(dim(latest).indent(2));
         }
         if let Some(until) = self.waiting_until {

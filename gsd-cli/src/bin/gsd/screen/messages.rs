@@ -56,7 +56,7 @@ pub(crate) fn step(event: &Event) -> Option<Text> {
         Event::Ended { unit, end, seconds, .. } => {
             let detail = if end.detail.is_empty() { String::new() } else { format!(": {}", end.detail) };
             let used = dim(format!(" ({})", usage(end, *seconds)));
-            text.line((outcome(end.outcome) + " " + &unit.id + used + detail).indent(2));
+            text.line((plain(&unit.id) + " " + outcome(end.outcome) + used + detail).indent(2));
         }
         Event::Refused { action, message, findings, .. } => {
             text.line((red("refused") + " " + action + ": " + message).indent(2));

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gsd_cli::{Error, Event, Gsd, Reply, Result};
+use gsd_core::ItemId;
 use gsd_process::Cancel;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::json;
@@ -49,7 +50,7 @@ pub(crate) struct Progress {
 
 struct State {
     live: Live,
-    /// The slices that landed and the milestones that were completed.
+    /// The slices, milestones and quick tasks that were finished.
     delivered: Vec<Event>,
 }
 
@@ -83,7 +84,10 @@ impl Progress {
     fn on_event(&self, event: &Event) {
         let mut state = self.state();
         state.live.follow(event);
-        if matches!(event, Event::Landed { .. } | Event::Completed { .. }) {
+        if matches!(
+            event,
+            Event::Landed { .. } | Event::Completed { .. } | Event::Committed { id: ItemId::Quick(_), .. }
+        ) {
             state.delivered.push(event.clone());
         }
         drop(state);
@@ -154,9 +158,12 @@ fn summary(state: &State) -> Text {
                 text.line(
                     bold(format!("{id} is on {branch}")) + format!(": {title} (") + figures::verdict(*verdict) + ")",
                 );
-                text.verbatim(
-                    (plain("Try it: ") + cyan(format!("gsd uat {id}")) + dim(format!("  # {uat}"))).indent(2),
-                );
+                text.verbatim((plain("Try it: ") + cyan(format!("gsd uat {id}"))).indent(2));
+                text.verbatim(dim(uat).indent(2));
+            }
+            Event::Committed { id, verdict, commit, .. } => {
+                let committed = format!("{id} is committed as {}", figures::short_commit(commit));
+                text.line(bold(committed) + " (" + figures::verdict(*verdict) + ")");
             }
             Event::Completed { id, title, summary, .. } => {
                 text.line(bold(format!("{id} is complete")) + format!(": {title}"));

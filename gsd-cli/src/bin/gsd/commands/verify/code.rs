@@ -132,7 +132,11 @@ impl Check {
         match (self, paths) {
             (Self::Files { expect, .. }, _) => {
                 let mut report = artifacts(expect);
-                report.merge(sources.scan(paths));
+                let mut scan = sources.scan(paths);
+                // A stub that is also an expected export is one fault.
+                let place = |it: &Finding| (it.path.clone(), it.line, it.rule.clone());
+                scan.findings.retain(|new| !report.findings.iter().any(|known| place(known) == place(new)));
+                report.merge(scan);
                 report.into()
             }
             (Self::Exports { expect, .. }, _) => {
