@@ -34,8 +34,12 @@ fn no_goal() {
 fn dirty_tree() {
     let cli = Cli::new();
     cli.write("README.md", "Half an edit\n");
-    assert_transcript!(cli.run("auto 'Greet guests'"));
+    assert_transcript!(cli.run_all(&["auto 'Greet guests'", "auto --spec README.md", "quick -- 'Tidy names'"]));
     assert!(cli.gsd.launches().unwrap().is_empty());
+
+    cli.on("quick-task", "Q001", &deliver(NAMES));
+    let remedy = cli.json("quick 'Tidy names'").1["error"]["hint"].as_str().unwrap().replacen("gsd ", "", 1);
+    assert!(cli.run(&remedy).ends_with("--- exit 0\n"));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use gsd_agent::CommandAgent;
-use gsd_cli::{Gsd, Result, RunOptions, Until};
+use gsd_cli::{Error, Gsd, Result, RunOptions, Until};
 use gsd_core::model::Status;
 use gsd_core::{MilestoneId, STATE_DIR, rules};
 use gsd_git::Repo;
@@ -61,7 +61,7 @@ impl Auto {
             };
             let (gsd, mut options) = self.scope.prepare(gsd, &self.launching, goal)?;
             (options.spec, options.until) = (spec, until);
-            gsd.run(&options)
+            gsd.run(&options).map_err(with_command_as_typed)
         }))
     }
 }
@@ -86,7 +86,7 @@ impl Next {
         Ok(progress::show(app, app.interruptible()?, |gsd, _| {
             let (gsd, mut options) = self.scope.prepare(gsd, &self.launching, None)?;
             options.until = Until::Unit;
-            gsd.run(&options)
+            gsd.run(&options).map_err(with_command_as_typed)
         }))
     }
 
@@ -125,7 +125,7 @@ impl Quick {
             let has_work = self.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty())
                 || project.quick_tasks().iter().any(|id| project.status(&id.into()) == Some(Status::Open));
             let (gsd, options) = self.launching.prepare(gsd, has_work)?;
-            gsd.quick(self.goal.as_deref(), &options).map(drop)
+            gsd.quick(self.goal.as_deref(), &options).map(drop).map_err(with_command_as_typed)
         }))
     }
 }
@@ -214,6 +214,22 @@ impl Launching {
         options.idle_timeout = self.idle_timeout.or(settings.idle_timeout).unwrap_or(options.idle_timeout);
         (options.budget_usd, options.allow_dirty) = (self.budget, self.allow_dirty);
         Ok((gsd.clone().hiding_variables(hidden), options))
+    }
+}
+
+/// The way past a dirty tree is the same command again, with its agent and specification, which the library cannot know.
+pub(super) fn with_command_as_typed(error: Error) -> Error {
+    const FLAG: &str = "--allow-dirty";
+    match error {
+        Error::Blocked(mut blocked) if blocked.remedy.ends_with(FLAG) => {
+            let mut words: Vec<_> = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+            words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), FLAG.to_owned());
+            if let Ok(arguments) = shlex::try_join(words.iter().map(String::as_str)) {
+                blocked.remedy = format!("gsd {arguments}");
+            }
+            blocked.into()
+        }
+        other => other,
     }
 }
 

@@ -9,9 +9,9 @@ use std::time::Duration;
 use gsd_cli::{Error, Event, Gsd, Reply, Result};
 use gsd_core::ItemId;
 use gsd_process::Cancel;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::json;
 
+use super::footer::Footer;
 use super::live::Live;
 use super::{Stream, Text, bold, cyan, dim, figures, json_line, messages, plain, tell};
 use crate::app::App;
@@ -25,16 +25,18 @@ pub(crate) fn show(app: &App, gsd: Gsd, run: impl FnOnce(&Gsd, &Progress) -> Res
     let listener = progress.clone();
     let gsd = gsd.with_listener(move |event| listener.on_event(event));
     let ended = Cancel::new();
-    if progress.rows.is_some() {
+    let painter = progress.is_live.then(|| {
         let (progress, ended) = (progress.clone(), ended.clone());
         std::thread::spawn(move || {
             while ended.sleep(REDRAW) {
                 progress.redraw();
             }
-        });
-    }
+            progress.suspend(|| ());
+        })
+    });
     let result = run(&gsd, &progress);
     ended.cancel();
+    let _ = painter.map(std::thread::JoinHandle::join);
     progress.finish(&gsd, result.as_ref().err());
     result.map_or_else(|error| error.exit_code().into(), |()| ExitCode::SUCCESS)
 }
@@ -43,32 +45,32 @@ pub(crate) fn show(app: &App, gsd: Gsd, run: impl FnOnce(&Gsd, &Progress) -> Res
 #[derive(Clone)]
 pub(crate) struct Progress {
     json: bool,
-    /// The live rows, where there is a screen to draw them on.
-    rows: Option<ProgressBar>,
+    /// Whether there is a screen to draw live rows on.
+    is_live: bool,
+    /// Held while anything is printed.
     state: Arc<Mutex<State>>,
 }
 
 struct State {
     live: Live,
+    footer: Footer,
     /// The slices, milestones and quick tasks that were finished.
     delivered: Vec<Event>,
 }
 
 impl Progress {
     fn new(json: bool) -> Self {
-        let rows = (!json && Stream::Out.is_screen()).then(|| {
-            let style = ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
-            ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout()).with_style(style)
-        });
-        Self { json, rows, state: Arc::new(Mutex::new(State { live: Live::new(), delivered: Vec::new() })) }
+        let state = State { live: Live::new(), footer: Footer::default(), delivered: Vec::new() };
+        Self { json, is_live: !json && Stream::Out.is_screen(), state: Arc::new(Mutex::new(state)) }
     }
 
-    /// Clears the live rows while `act` uses the terminal.
+    /// Clears the live rows, and holds events back, while `act` uses the terminal.
     pub(crate) fn suspend<T>(&self, act: impl FnOnce() -> T) -> T {
-        match &self.rows {
-            Some(rows) => rows.suspend(act),
-            None => act(),
+        let mut state = self.state();
+        if self.is_live {
+            let _ = state.footer.draw(&Text::new());
         }
+        act()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -76,34 +78,27 @@ impl Progress {
     }
 
     fn redraw(&self) {
-        let Some(rows) = &self.rows else { return };
-        let text = self.state().live.rows();
-        rows.set_message(Stream::Out.render(&text).trim_end().to_owned());
+        let state = &mut *self.state();
+        let _ = state.footer.draw(&state.live.rows());
     }
 
     fn on_event(&self, event: &Event) {
-        let mut state = self.state();
-        state.live.follow(event);
-        if matches!(
-            event,
-            Event::Landed { .. } | Event::Completed { .. } | Event::Committed { id: ItemId::Quick(_), .. }
-        ) {
-            state.delivered.push(event.clone());
+        self.state().live.follow(event);
+        if let Event::Landed { .. } | Event::Completed { .. } | Event::Committed { id: ItemId::Quick(_), .. } = event {
+            self.state().delivered.push(event.clone());
         }
-        drop(state);
         if self.json {
             let _ = json_line(event);
         } else if let Some(notice) = messages::notice(event) {
             self.suspend(|| tell(&notice));
         } else if let Some(text) = messages::step(event).or_else(|| self.in_place_of_live_rows(event)) {
-            self.redraw();
             let _ = self.suspend(|| Stream::Out.print(&text));
         }
     }
 
     fn in_place_of_live_rows(&self, event: &Event) -> Option<Text> {
         let doing = match event {
-            _ if self.rows.is_some() => return None,
+            _ if self.is_live => return None,
             Event::Activity { activity, .. } => messages::activity(activity)?,
             Event::Checking { check, .. } => format!("checking: {check}"),
             _ => return None,
@@ -114,11 +109,8 @@ impl Progress {
     }
 
     fn finish(&self, gsd: &Gsd, error: Option<&Error>) {
-        if let Some(rows) = &self.rows {
-            rows.finish_and_clear();
-        }
-        let state = self.state();
         let status = gsd.status().ok();
+        let state = self.state();
         if self.json {
             let position = status.map(|status| status.position);
             let mut last = json!({

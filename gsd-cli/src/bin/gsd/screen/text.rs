@@ -82,24 +82,27 @@ impl Line {
 
     /// Breaks at each newline, and given a `room` also between words.
     fn rows(&self, colour: bool, room: Option<usize>) -> Vec<String> {
+        let is_break = |character| character == '\n' || character == ' ' && room.is_some();
+        let pieces =
+            self.spans.iter().flat_map(|(style, text)| text.split_inclusive(is_break).map(move |it| (style, it)));
         let (mut rows, mut row, mut used) = (Vec::new(), String::new(), 0);
-        for (style, text) in &self.spans {
-            let style = style.clone().force_styling(colour);
-            for piece in text.split_inclusive(|character| character == '\n' || character == ' ' && room.is_some()) {
-                let word = piece.trim_end_matches('\n');
-                if let Some(room) = room {
-                    if used > GUTTER && used + measure_text_width(word.trim_end()) > room {
-                        rows.push(std::mem::replace(&mut row, " ".repeat(GUTTER)));
-                        used = GUTTER;
-                    }
-                    used += measure_text_width(word);
+        // A word may be made of pieces in several styles.
+        for word in pieces.collect::<Vec<_>>().split_inclusive(|(_, piece)| piece.ends_with(is_break)) {
+            if let Some(room) = room {
+                let whole: String = word.iter().map(|(_, piece)| *piece).collect();
+                if used > GUTTER && used + measure_text_width(whole.trim_end()) > room {
+                    rows.push(std::mem::replace(&mut row, " ".repeat(GUTTER)));
+                    used = GUTTER;
                 }
+                used += measure_text_width(&whole);
+            }
+            for (style, piece) in word {
                 // Spaces stay unstyled, so that those at the end of a row can be trimmed.
-                let (letters, spaces) = word.split_at(word.trim_end_matches(' ').len());
+                let (letters, spaces) = piece.split_at(piece.trim_end_matches([' ', '\n']).len());
                 if !letters.is_empty() {
-                    row += &style.apply_to(letters).to_string();
+                    row += &(*style).clone().force_styling(colour).apply_to(letters).to_string();
                 }
-                row += spaces;
+                row += spaces.trim_end_matches('\n');
                 if piece.ends_with('\n') {
                     rows.push(std::mem::take(&mut row));
                     used = 0;
@@ -228,12 +231,12 @@ mod tests {
     #[test]
     fn prose_wraps_rows_are_clipped_and_commands_stay_whole() {
         let mut text = Text::new();
-        text.line(bold("one two") + " three four five six seven");
+        text.line(bold("one two") + " three four (" + red("five") + ") six seven");
         text.clipped("one two three\nfour five six seven");
         text.command("Next:", "gsd accept M001 --reason 'Seen by hand'");
         assert_eq!(
             text.render(false, Some(20)),
-            "one two three four\n  five six seven\none two three four …\nNext: gsd accept M001 --reason 'Seen by hand'\n"
+            "one two three four\n  (five) six seven\none two three four …\nNext: gsd accept M001 --reason 'Seen by hand'\n"
         );
     }
 
