@@ -22,7 +22,7 @@ fn assert_stopped_cleanly(stop: impl FnOnce(&Cli, u32)) {
     let mut run = busy_run(&cli);
     stop(&cli, run.id());
     assert_eq!(exit_code(&mut run), Some(11));
-    assert!(std::io::read_to_string(run.stderr.unwrap()).unwrap().starts_with("interrupted: "));
+    assert!(std::io::read_to_string(run.stderr.unwrap()).unwrap().starts_with("interrupted"));
     assert!(!cli.read_home("pids").split(' ').any(is_alive));
     assert!(cli.run("show M001/S01/T01 --section continue").contains("draft.py"));
 }

@@ -137,7 +137,7 @@ pub(super) struct Scope {
     #[arg(long, value_name = "ID")]
     milestone: Option<String>,
     /// How many independent tasks may run side by side
-    #[arg(long, short, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
 }
 

@@ -19,7 +19,7 @@ pub(crate) fn error(error: &Error) -> Text {
             text.verbatim("To go on:");
             text.verbatim(cyan(&blocked.remedy).indent(2));
         }
-        Error::Interrupted => text.line(yellow("interrupted") + ": nothing is lost. " + error.hint()),
+        Error::Interrupted => text.line(yellow("interrupted") + ". " + error.hint()),
         _ => {
             text.line(red("error") + ": " + error);
             findings::list(&mut text, 2, error.findings());
