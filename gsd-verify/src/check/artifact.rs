@@ -214,6 +214,10 @@ fn hollowness(site: &Site<'_>) -> Option<Stub> {
     if site.item.is_function() || site.item.hollow.is_some() {
         return function_hollowness(site);
     }
+    // The functions that show in a macro are not all that it makes.
+    if site.item.kind == "macro" {
+        return None;
+    }
     let methods: Vec<_> =
         site.members().filter(|member| member.item.is_function() && member.role() != Role::Exempt).collect();
     let stubs = methods.iter().map(function_hollowness).collect::<Option<Vec<_>>>()?;

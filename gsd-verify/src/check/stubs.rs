@@ -229,7 +229,10 @@ impl<'a> Site<'a> {
         let span = &self.item.span;
         let path = root.path_to(self.item.header.start);
         let whole = path.into_iter().rfind(|node| node.range().end >= span.end).unwrap_or(root);
-        whole.descendants().filter_map(|node| language.comment(node)).map(|node| node.text()).collect()
+        // In a macro, the nearest node around a function holds its neighbours too.
+        let own = self.item.header.start..=self.file.line_around(span.end).end;
+        let comments = whole.descendants().filter_map(|node| language.comment(node));
+        comments.filter(|node| own.contains(&node.range().start)).map(|node| node.text()).collect()
     }
 }
 

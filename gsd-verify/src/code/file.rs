@@ -206,7 +206,7 @@ fn syntax_of(path: &str, source: &str) -> Result<Option<(&'static dyn Language, 
 }
 
 /// Parses within a number of steps that grows with the size, so that the result does not depend on the clock.
-fn parse(grammar: &tree_sitter::Language, source: &str) -> Option<Tree> {
+pub(crate) fn parse(grammar: &tree_sitter::Language, source: &str) -> Option<Tree> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     let mut rounds_left = 1000 + source.len() / 8;
     let mut progress = |_: &ParseState| {

@@ -7,6 +7,7 @@ mod node;
 pub(crate) mod text;
 pub(crate) mod words;
 
+pub(crate) use file::parse;
 pub(crate) use file::{File, MAX_BYTES, Unreadable, decode};
 pub(crate) use model::{Import, Item, Module, Role, Taken, Test, Visibility};
 pub(crate) use node::Node;

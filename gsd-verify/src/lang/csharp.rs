@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gsd_core::Codebase;
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, may_dictate};
+use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, excuse_adapter, may_dictate};
 use crate::code::hollow::{self, Form, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility, text};
@@ -192,6 +192,9 @@ fn type_item(node: Node<'_>, depth: usize) -> Option<Item> {
             _ => {}
         }
     }
+    if role == Role::Implements {
+        excuse_adapter(&mut item, node.source(), role);
+    }
     Some(item)
 }
 
@@ -214,11 +217,18 @@ fn method(node: Node<'_>, role: Role) -> Item {
             Role::Plain
         } else if has("override") || parameters.first() == Some(&"sender") {
             Role::MayOverride
+        } else if role == Role::Implements && is_public && !is_callback(node) {
+            Role::Plain
         } else {
             role
         };
     }
     method
+}
+
+/// An interface may well dictate an event with nothing to do, or a question with one answer.
+fn is_callback(method: Node<'_>) -> bool {
+    matches!(method.field_text("returns"), "void" | "Task" | "ValueTask" | "bool")
 }
 
 fn collect_tests<'a>(nodes: Vec<Node<'a>>, suites: &[String], inherited: usize, found: &mut Vec<Test<'a>>) {

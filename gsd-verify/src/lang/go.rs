@@ -132,13 +132,16 @@ fn is_fallback(path: &str, constraint: Option<&str>, items: &[Item]) -> bool {
         return true;
     }
     let Some(constraint) = constraint else { return false };
-    let mut excluded = constraint.split('!').skip(1).filter_map(|rest| words::names(rest).next());
-    if excluded.any(|tag| is_platform(tag) || matches!(tag, "unix" | "cgo")) {
+    let excluded: Vec<&str> = constraint.split('!').skip(1).filter_map(|rest| words::names(rest).next()).collect();
+    if excluded.iter().any(|tag| matches!(*tag, "linux" | "unix" | "cgo")) {
         return true;
     }
     // Code for a family of platforms is the real thing; a stand-in is mostly hollow, or says what it is.
     let functions = items.iter().flat_map(|item| item.members.iter().chain([item])).filter(|item| item.is_function());
     let (hollow, real): (Vec<_>, Vec<_>) = functions.partition(|function| function.hollow.is_some());
+    if excluded.into_iter().any(is_platform) {
+        return hollow.len() >= real.len() || words::mentions(paths::stem(path), STAND_IN_NAMES);
+    }
     let is_for_family = words::names(constraint).filter(|tag| is_platform(tag)).count() > 3;
     hollow.len() > real.len() && !is_for_family
         || words::mentions(paths::stem(path), STAND_IN_NAMES)
@@ -215,7 +218,7 @@ fn method(node: Node<'_>, declared: &[Item]) -> Item {
     stand_in
 }
 
-fn form(node: Node<'_>) -> Form<'_> {
+fn form<'a>(node: Node<'a>) -> Form<'a> {
     match node.kind() {
         "block" | "statement_list" | "expression_statement" => Form::statements(node.children()),
         "empty_statement" => Form::Nothing,
@@ -262,7 +265,10 @@ fn form(node: Node<'_>) -> Form<'_> {
         "composite_literal" => {
             let written = node.field_text("type");
             let name = if written.starts_with('[') || written.starts_with("map[") { "" } else { words::bare(written) };
-            Form::New { name, arguments: node.children_of("body") }
+            // The keys of a struct are labels, where those of a map are values.
+            let is_struct = !name.is_empty() && !words::mentions(name, "map|set|fields|labels|values|header|h|m");
+            let part = |element: Node<'a>| element.field("value").filter(|_| is_struct).unwrap_or(element);
+            Form::New { name, arguments: node.children_of("body").into_iter().map(part).collect() }
         }
         "call_expression" => match (node.field("function"), node.children_of("arguments")) {
             (Some(function), arguments) if function.kind() == "identifier" => {

@@ -1,6 +1,6 @@
 //! Java.
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, may_dictate};
+use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, excuse_adapter, may_dictate};
 use crate::code::hollow::{self, Form, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility};
@@ -100,22 +100,21 @@ fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
     };
     let is_public = in_interface || has_modifier(node, "public");
     let mut item = Item::new(node.field_text("name"), kind, node, Visibility::public_if(is_public));
-    item.exposed |= depth == 0;
+    item.exposed = !has_modifier(node, "private");
     let has_supertypes = node.field("superclass").is_some() || node.field("interfaces").is_some();
     let is_annotated = !annotations(node).is_empty();
     item.inherits = has_supertypes || is_annotated || node.has("extends_interfaces");
     let interfaces = node.children_of("interfaces").into_iter().flat_map(Node::children);
     let is_dictated = node.field("superclass").is_some()
         || interfaces.into_iter().any(|interface| may_dictate(interface.text(), &item.name));
-    let role = if kind != "class" || has_modifier(node, "abstract") || mentions(&item.name, "base|abstract") {
-        Role::Overridable
-    } else if is_dictated && !node.text().contains("@Override") {
-        Role::MayOverride
-    } else {
-        Role::Plain
-    };
-    let overriding = if is_dictated { role.max(Role::Implements) } else { role };
     let parts = members(node.field("body"));
+    let is_base = match kind {
+        "class" => has_modifier(node, "abstract") || mentions(&item.name, "base|abstract"),
+        "enum" => parts.iter().any(|part| part.kind() == "enum_constant" && part.field("body").is_some()),
+        _ => true,
+    };
+    let role = if is_base { Role::Overridable } else { Role::Plain };
+    let overriding = if is_dictated { role.max(Role::Implements) } else { role };
     if parts.is_empty() && node.kind() == "class_declaration" && !item.inherits && role == Role::Plain {
         item.hollow = Some(Hollow::default());
     }
@@ -133,6 +132,9 @@ fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
             _ => {}
         }
     }
+    if is_dictated && !node.text().contains("@Override") {
+        excuse_adapter(&mut item, node.source(), Role::MayOverride);
+    }
     Some(item)
 }
 
@@ -144,7 +146,8 @@ fn method(node: Node<'_>, in_interface: bool, role: Role, overriding: Role) -> I
     hollow::examine(&Java, &mut method, &parameters(node), body);
     if method.hollow.is_some() {
         let annotations = annotations(node);
-        method.role = if has_modifier(node, "static") {
+        let is_own_and_final = has_modifier(node, "final") && !annotations.contains(&"Override");
+        method.role = if has_modifier(node, "static") || is_own_and_final {
             Role::Plain
         } else if has_modifier(node, "protected") {
             Role::Overridable

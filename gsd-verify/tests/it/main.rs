@@ -21,4 +21,5 @@ mod run_site;
 #[cfg(feature = "all-languages")]
 mod sources;
 #[cfg(feature = "all-languages")]
+mod stub_excuses;
 mod stubs;

@@ -14,7 +14,7 @@ fn check_bodies(path: &str, template: &str, hollow: &[&str], real: &[&str]) {
 }
 
 #[track_caller]
-fn check_files(path: &str, cases: &[(&str, &str)]) {
+pub(crate) fn check_files(path: &str, cases: &[(&str, &str)]) {
     let project = Project::new("");
     expect(cases.iter().copied(), |source| {
         project.write(path, source);
@@ -56,6 +56,13 @@ fn typescript_bodies() {
         "while (false) { } switch (items) { default: return null; }",
         "function add(a, b) { return a + b; } return 0;",
         "notImplemented();",
+        "assert(false, 'todo');",
+        "assert.fail('not implemented');",
+        "return Object.create(null);",
+        "return Buffer.alloc(0);",
+        "return { dispose() {} };",
+        "const r = {}; r.ok = true; return r;",
+        "return Infinity;",
         "if (!items) { throw new Error('no items'); } return [];",
         "await new Promise((done) => setTimeout(done, 100)); return { ok: true };",
     ];
@@ -71,6 +78,11 @@ fn typescript_bodies() {
         "this.items = items;",
         "return cache;",
         "return loadAll();",
+        "return User.find({});",
+        "const r = {}; r[items] = true; return r;",
+        "const r = cache; r.ok = true;",
+        "return { dispose() { close(items); } };",
+        "process.exit(1);",
         "await items;",
         "return make(items);",
         "function add() { return sum(items); } return add;",
@@ -112,6 +124,12 @@ fn python_bodies() {
         "try:\n    pass\nexcept Exception:\n    raise",
         "for item in items:\n    pass\nreturn 0",
         "yield from ()",
+        "result = {}\nresult['ok'] = True\nreturn result",
+        "sys.exit('not implemented')",
+        "logger.critical('called')",
+        "return timedelta(0)",
+        "return ''.join([])",
+        "def inner():\n    pass\nreturn None",
     ];
     let real = [
         "return sum(items)",
@@ -119,6 +137,11 @@ fn python_bodies() {
         "global last\nlast = items",
         "assert items",
         "items.clear()",
+        "raise StopIteration",
+        "print('done', file=items)",
+        "items['ok'] = True",
+        "return ''.join(items)",
+        "def inner():\n    return items\nreturn inner",
         "del items[0]",
         "for item in items:\n    yield item",
         "for _ in items:\n    pass",
@@ -138,6 +161,19 @@ fn rust_bodies() {
         "unimplemented!(\"{items:?}\")",
         "Ok(Vec::new())",
         "Some(0)",
+        "Err(Error::msg(\"not implemented\"))",
+        "Err(Error::Other(format!(\"{items:?} not implemented\")))",
+        "assert!(false, \"todo\");",
+        "Bytes::from_static(b\"\")",
+        "std::ptr::null_mut()",
+        "<T>::default()",
+        "Self",
+        "0..0",
+        "const NONE: u8 = 0;\nNONE",
+        "#[allow(unused)]\nlet r = 0;\nr",
+        "while false {}\n0",
+        "async { Ok(()) }.boxed()",
+        "println!(\"{}\", items.display());",
         "let _ = items;\nOk(())",
         "drop(items);\nNone",
         "let r = vec![];\nr",
@@ -159,6 +195,10 @@ fn rust_bodies() {
         "drop(items);",
         "vec![items]",
         "Instant::now()",
+        "Config::from_env()",
+        "Config::from_file(\"cart.toml\")",
+        "Err(Error::msg(format!(\"no {items:?}\")))",
+        "assert!(items.len > 0);",
     ];
     check_bodies("cart.rs", "pub fn total(items: &[Item]) -> T {\n    BODY\n}\n", &hollow, &real);
 }
@@ -168,6 +208,10 @@ fn go_bodies() {
     let hollow = [
         "return nil, nil",
         "return &T{}, nil",
+        "return &T{items: nil}, nil",
+        "return nil, status.Errorf(codes.Unimplemented, \"%v not implemented\", items)",
+        "return big.NewInt(0)",
+        "return context.Background()",
         "_ = items\nreturn []Item{}, nil",
         "var r T\nreturn r, nil",
         "r := make([]Item, 0)\nreturn r, nil",
@@ -181,6 +225,8 @@ fn go_bodies() {
     let real = [
         "return &T{Items: items}, nil",
         "return List()",
+        "return map[T]bool{items: true}",
+        "return fmt.Errorf(\"no todo in %v\", items)",
         "<-items",
         "go save(items)",
         "if err := save(items); err != nil {\n}\nreturn nil",

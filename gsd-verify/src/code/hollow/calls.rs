@@ -24,7 +24,10 @@ impl<'a> Run<'a, '_> {
         if receiver.is_none() && (self.parameters.contains(&name) || self.local(name).is_some()) {
             return None;
         }
-        if vocabulary::is_failing(path, name) {
+        let asserts_false = arguments.first().is_some_and(|first| vocabulary::asserts_false(name, first.text()));
+        // Exiting is work, unless it is for want of an implementation.
+        let gives_up = name == "exit" && vocabulary::confession_of_failure(node.text()) != Confession::None;
+        if vocabulary::is_failing(path, name) || asserts_false || gives_up {
             return self.fail(node, arguments).map(|()| Value::Unit);
         }
         if let Some((first, rest)) = arguments.split_first() {
@@ -54,7 +57,18 @@ impl<'a> Run<'a, '_> {
             let value = self.values(arguments)?;
             return self.give(value).map(|()| Value::Unit);
         }
-        if used { self.pure(receiver, name, arguments) } else { None }
+        if used { self.excuse(node, path, name).or_else(|| self.pure(receiver, name, arguments)) } else { None }
+    }
+
+    /// An error value that says the work is not done, whichever library makes it and whatever else it quotes.
+    pub(super) fn excuse(&mut self, node: Node<'a>, receiver: Option<&str>, name: &str) -> Option<Value> {
+        let admits = !self.conditional
+            && node.range().len() < 200
+            && node.text().contains(['"', '\'', '`'])
+            && vocabulary::makes_error(receiver, name)
+            && vocabulary::confession_of_failure(node.text()) != Confession::None;
+        self.hollow.placeholder |= admits;
+        admits.then_some(Value::Named)
     }
 
     fn pure(&mut self, receiver: Option<Node<'a>>, name: &'a str, arguments: &[Node<'a>]) -> Option<Value> {
@@ -69,13 +83,16 @@ impl<'a> Run<'a, '_> {
         if arguments.is_empty() && (vocabulary::is_measure(name) || self.in_log && name.starts_with("get")) {
             return self.value(receiver).map(|_| Value::Input);
         }
-        if !vocabulary::is_pure_method(name) {
-            return None;
-        }
         let path = receiver.text();
         let root = words::names(path).next().unwrap_or_default();
         let is_variable = self.parameters.contains(&root) || self.local(root).is_some();
-        if !is_variable && vocabulary::is_namespace(path) {
+        let is_namespace = !is_variable && vocabulary::is_namespace(path);
+        if !vocabulary::is_pure_method(name) {
+            let is_on_literal = matches!(path, "\"\"" | "''" | "[]" | "{}");
+            let is_blank = is_on_literal || is_namespace && vocabulary::makes_blank(path, name, !arguments.is_empty());
+            return is_blank.then(|| self.values(arguments))?.filter(|value| *value == Value::Empty);
+        }
+        if is_namespace {
             return self.construct(words::bare(path), arguments);
         }
         // A method of an object with state may do anything, whatever it is called.

@@ -138,7 +138,9 @@ impl<'a, 'r> Run<'a, 'r> {
             {
                 self.reacts = true
             }
-            Form::New { name, arguments } => return self.construct(name, &arguments).filter(|_| used),
+            Form::New { name, arguments } => {
+                return self.excuse(node, None, name).or_else(|| self.construct(name, &arguments)).filter(|_| used);
+            }
             Form::Markup { attributes, children } => return self.markup(&attributes, &children),
             Form::Closure(body) => return self.closure(body),
         }
@@ -173,7 +175,10 @@ impl<'a, 'r> Run<'a, 'r> {
 
     fn assign(&mut self, target: Node<'a>, value: Node<'a>) -> Option<()> {
         let is_plain = target.text().chars().all(|c| words::is_name_char(c) || matches!(c, ',' | ' '));
-        let value = is_plain.then(|| self.value(value))??;
+        if !is_plain {
+            return self.fill(target.text(), value);
+        }
+        let value = self.value(value)?;
         // A parameter may be a way out, as with C#'s `out`.
         let stays_inside = |name| {
             name == "_"
@@ -181,6 +186,19 @@ impl<'a, 'r> Run<'a, 'r> {
                 || self.parameters.contains(&name) && value < Value::Input && !self.conditional
         };
         words::names(target.text()).all(stays_inside).then(|| self.bind(target, value))?
+    }
+
+    /// Setting a fixed part of a collection made here, as in `result["ok"] = True`, is the same as writing it out.
+    fn fill(&mut self, target: &'a str, value: Node<'a>) -> Option<()> {
+        let (root, part) = target.split_at_checked(target.find(['.', '['])?)?;
+        let held = self.local(root).filter(|held| *held <= Value::Data && !self.conditional)?;
+        let key = part.strip_prefix('.').or_else(|| part.strip_prefix("[\"").or(part.strip_prefix("['")))?;
+        if !key.trim_end_matches(['"', '\'', ']']).chars().all(words::is_name_char) {
+            return None;
+        }
+        let value = self.value(value).filter(|value| *value < Value::Input)?;
+        self.locals.push((root, held.max(value)));
+        (self.locals.len() < MAX_LOCALS).then_some(())
     }
 
     pub(super) fn local(&self, name: &str) -> Option<Value> {

@@ -10,7 +10,7 @@ pub(super) fn is_logging(receiver: Option<&str>, name: &str) -> bool {
         "print|println|eprint|eprintln|printf|pprint|dbg|log|debug|info|warn|trace|error|alert|WriteLine";
     const LOGGERS: &str = "log|logger|logging|slog|logrus|klog|glog|zap|tracing|warnings|click|typer|pprint";
     const STREAMS: &str = "console|debug|trace|stdout|stderr|system out|system err";
-    const VERBS: &str = "log|print*|debug*|info*|warn*|error*|trace*|exception|fine|severe|dir|table|echo";
+    const VERBS: &str = "log|print*|debug*|info*|warn*|error*|trace*|exception|critical|fine|severe|dir|table|echo";
     match receiver {
         None => is_listed(name, ALONE),
         Some("fmt") => name.starts_with("Print"),
@@ -32,11 +32,34 @@ pub(super) fn prints_to_terminal(name: &str, first: &str) -> bool {
 pub(super) fn is_failing(receiver: Option<&str>, name: &str) -> bool {
     match receiver {
         None => is_one_of(name, "panic|todo|unimplemented|notImplemented|not_implemented|unreachable|bail|abort"),
+        Some("assert" | "Assert") => is_one_of(name, "fail"),
         Some("Promise" | "Task" | "CompletableFuture") => is_one_of(name, "reject|fromException|failedFuture"),
         Some(receiver) => {
             is_one_of(receiver, "log|anyhow|std|core") && mentions(name, "fatal*|panic*|bail|todo|unimplemented")
         }
     }
+}
+
+/// An assertion of `false`, given the text of its first argument.
+pub(super) fn asserts_false(name: &str, first: &str) -> bool {
+    matches!(name, "assert" | "debug_assert")
+        && first.trim_start_matches('(').split([',', ')']).next().is_some_and(|claim| claim.trim() == "false")
+}
+
+/// Whether a call or a constructor, with what it is called on, makes an error value.
+pub(super) fn makes_error(receiver: Option<&str>, name: &str) -> bool {
+    const ERRORS: &str = "err|error|errors|errorf|exception|status|eyre|anyhow";
+    receiver.into_iter().chain([name]).any(|part| part.len() < 40 && !part.contains('(') && mentions(part, ERRORS))
+}
+
+/// Whether a function of a type or a standard module makes a blank value when it is given only blank ones.
+pub(super) fn makes_blank(path: &str, name: &str, has_arguments: bool) -> bool {
+    if !has_arguments {
+        return is_one_of(name, "zeroed|null|null_mut|nil") || path == "context" && is_one_of(name, "background|todo");
+    }
+    let words = words::spaced(name);
+    is_one_of(words.split_whitespace().next().unwrap_or_default(), "from|new|zeros|alloc|once|succeed|duration")
+        || matches!((path, name), ("Object", "create") | ("Promise", "all") | ("JSON", "parse"))
 }
 
 /// A call that only uses a value up.
@@ -53,7 +76,7 @@ pub(super) fn is_pure_function(name: &str) -> bool {
     const NAMES: &str = "dict|list|set|frozenset|tuple|str|repr|int|float|bool|bytes|bytearray|object|iter|len|locals|\
                          cast|defaultdict|deque|jsonify|make_response|string|String|Number|Boolean|Array|make|new|vec|\
                          format|json|anyhow|Ok|NoContent|Json|nameof|byte|int32|int64|uint|uint32|uint64|float64|\
-                         ready|of";
+                         ready|of|ok|range|timedelta|BigInt|Symbol";
     is_listed(name, NAMES)
 }
 
@@ -63,7 +86,7 @@ pub(super) fn is_pure_method(name: &str) -> bool {
                          singletonList|freeze|json|stringify|dumps|format|sprintf|errorf|valueOf|toString|to_string|\
                          to_owned|to_vec|into|into_iter|iter|into_response|clone|collect|toList|toArray|pin|ready|\
                          unwrap|ok|noContent|status|body|builder|build|finish|zero|other|then|array|deque|\
-                         from_secs|from_millis";
+                         from_secs|from_millis|boxed|expect|unwrap_or_default|copy";
     is_one_of(name, NAMES) || name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("empty"))
 }
 
@@ -76,7 +99,9 @@ pub(super) fn is_namespace(path: &str) -> bool {
     is_path
         && (is_type
             || path.contains("::")
-            || matches!(last, "errors" | "fmt" | "json" | "string" | "iter" | "future" | "np" | "collections"))
+            || path.starts_with('<')
+            || is_listed(last, "errors|fmt|json|string|iter|future|np|collections")
+            || is_listed(path, "time|big|strings|bytes|context|ptr|mem"))
 }
 
 /// A call that sends an HTTP response through a handler's parameter.
@@ -99,7 +124,7 @@ pub(super) fn is_container(name: &str) -> bool {
 /// The value of a name that no local variable has.
 pub(super) fn value_of_name(path: &str) -> Value {
     const EMPTY: &str = "undefined|None|NaN|nil|noop|NotImplemented|Empty|CompletedTask|EMPTY_LIST|Zero|PhantomData|Null|\
-                         StatusOK|OK|StatusNoContent|NO_CONTENT|StatusCreated|CREATED";
+                         StatusOK|OK|StatusNoContent|NO_CONTENT|StatusCreated|CREATED|Infinity|Ellipsis|nan|Nil";
     let last = words::bare(path);
     let is_state = path
         .split_once('.')
@@ -109,7 +134,12 @@ pub(super) fn value_of_name(path: &str) -> Value {
         Value::Input
     } else if is_listed(last, EMPTY) || last == "FALSE" || last == "TRUE" {
         Value::Empty
-    } else if words::is_shouted(last) || is_sentinel || path.starts_with("http.Status") || path.contains("::") {
+    } else if words::is_shouted(last)
+        || path == "Self"
+        || is_sentinel
+        || path.starts_with("http.Status")
+        || path.contains("::")
+    {
         Value::Named
     } else {
         Value::Input

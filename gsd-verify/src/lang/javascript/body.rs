@@ -57,7 +57,9 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         | "subscript_expression"
         | "computed_property_name" => Form::Combine(node.children()),
         "await_expression" => node.first().map_or(Form::Work, Form::Await),
-        "arrow_function" | "function_expression" => node.field("body").map_or(Form::Work, Form::Closure),
+        "arrow_function" | "function_expression" | "generator_function" | "method_definition" => {
+            node.field("body").map_or(Form::Work, Form::Closure)
+        }
         "new_expression" => match node.field("constructor") {
             Some(class) if words::is_capitalised(words::bare(class.text())) => {
                 Form::New { name: words::bare(class.text()), arguments: node.children_of("arguments") }

@@ -10,6 +10,8 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         "import_statement" | "import_from_statement" => Form::Import,
         "return_statement" => Form::Return(node.first()),
         "yield" => Form::Yield(node.first()),
+        "function_definition" => Form::Bind(node.fields("name").into_iter().map(|name| (name, Some(name))).collect()),
+        "raise_statement" if node.first().is_some_and(is_signal) => Form::Work,
         "raise_statement" => node.first().map_or(Form::Work, |error| {
             Form::Throw(error.field("arguments").map(Node::children).unwrap_or_else(|| uncalled(error)))
         }),
@@ -20,7 +22,7 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         },
         "assignment" => match node.field("left") {
             Some(left) if !left.text().contains(['.', '[']) => Form::Bind(vec![(left, node.field("right"))]),
-            _ => Form::Work,
+            _ => Form::assignment(node),
         },
         "delete_statement" if !node.text().contains(['.', '[']) => Form::Discard(node.children()),
         "if_statement" => {
@@ -72,6 +74,17 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
     }
 }
 
+/// An exception that is no error and has no message, such as `StopIteration`, steers the caller.
+fn is_signal(raised: Node<'_>) -> bool {
+    const FAILURES: &str = "error|exception|implemented|unimplemented|todo|unsupported|supported";
+    !raised.text().contains(['"', '\'']) && !words::mentions(raised.text(), FAILURES)
+}
+
+/// `print(line, file=out)` writes to a file of the caller's.
+fn is_destination(argument: &Node<'_>) -> bool {
+    argument.field_text("name") == "file" && !argument.field_text("value").starts_with("sys.")
+}
+
 /// `raise Error` names a class, but `raise error` passes a value on.
 fn uncalled(error: Node<'_>) -> Vec<Node<'_>> {
     if words::is_capitalised(words::bare(error.text())) { Vec::new() } else { vec![error] }
@@ -85,6 +98,9 @@ fn call(node: Node<'_>) -> Option<Form<'_>> {
         "attribute" => (function.field("object"), function.field_text("attribute")),
         _ => return None,
     };
+    if name == "print" && arguments.iter().any(is_destination) {
+        return None;
+    }
     let is_class = words::is_capitalised(name)
         && receiver.is_none_or(|module| module.kind() == "identifier" && module.text() != "self");
     Some(if is_class { Form::New { name, arguments } } else { Form::Call { receiver, name, arguments } })

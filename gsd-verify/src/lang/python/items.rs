@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Python;
-use crate::code::hollow::{self, Hollow};
+use crate::code::hollow::{self, Confession, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{Item, Module, Node, Role, Visibility};
 use crate::lang::{Language, MAX_NESTING};
@@ -192,6 +192,14 @@ fn class_item(statement: Node<'_>, node: Node<'_>, role: Role, depth: usize) -> 
             || mentions(documentation, "base class|abstract|subclass*|interface|overrid*|mixin"))
     {
         make_overridable(&mut class);
+    }
+    // With working methods around one that is left to subclasses, the other hollow ones may be defaults for them.
+    let is_abstract = |member: &Item| {
+        member.hollow.is_some_and(|hollow| hollow.fails && hollow.confession == Confession::NotImplemented)
+    };
+    let works = |member: &Item| member.is_function() && member.hollow.is_none() && member.role != Role::Exempt;
+    if class.members.iter().any(is_abstract) && class.members.iter().any(works) {
+        class.members.iter_mut().for_each(|member| member.role = member.role.max(Role::MayOverride));
     }
     if !class.inherits && statement == node && class.members.is_empty() && hollow::is_idle(&Python, body) {
         class.hollow = Some(Hollow::default());

@@ -19,6 +19,9 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         "let_declaration" if node.field("alternative").is_none() => {
             node.field("pattern").map_or(Form::Work, |pattern| Form::Bind(vec![(pattern, node.field("value"))]))
         }
+        "const_item" => node.field("name").map_or(Form::Work, |name| Form::Bind(vec![(name, node.field("value"))])),
+        "attribute_item" if node.text().starts_with("#[allow(") => Form::Nothing,
+        "while_expression" => Form::each(node, "condition"),
         "assignment_expression" => Form::assignment(node),
         "if_expression" => Form::conditional(node),
         "for_expression" => Form::each(node, "value"),
@@ -39,6 +42,7 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         | "binary_expression"
         | "unary_expression"
         | "index_expression"
+        | "range_expression"
         | "shorthand_field_initializer"
         | "base_field_initializer" => Form::Combine(node.children()),
         "await_expression" | "try_expression" => node.first().map_or(Form::Work, Form::Await),
@@ -87,7 +91,7 @@ fn tokens(tree: Node<'_>) -> Option<Vec<Node<'_>>> {
     for token in tree.children() {
         let after = tree.source().get(token.range().end..).unwrap_or_default().trim_start();
         if token.kind() == "identifier" && after.starts_with(['(', '!']) {
-            words::is_one_of(token.text(), "to_string|to_owned|into|from|new|some|len|vec").then_some(())?;
+            words::is_one_of(token.text(), "to_string|to_owned|into|from|new|some|len|vec|display").then_some(())?;
         } else if !after.starts_with(':') {
             values.push(token);
         }

@@ -1,21 +1,22 @@
 //! What a Rust file declares.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::Rust;
+use super::setting::{Builds, Setting};
+use super::{Rust, macros};
 use crate::code::{Item, Module, Node, Role, Visibility, hollow, words};
 use crate::lang::MAX_NESTING;
 use crate::paths;
 
 pub(super) fn module(root: Node<'_>, path: &str) -> Module {
     let mut module = Module::default();
-    let is_fallback = words::is_one_of(paths::stem(path), "unsupported|fallback|noop|dummy")
-        || root
-            .children_of_kind("inner_attribute_item")
-            .into_iter()
-            .any(|attribute| role_of(attribute) == Role::Fallback);
-    let role = if is_fallback { Role::Fallback } else { Role::Plain };
-    module.items = collect(root, role, 0, &mut module.opaque);
+    let setting = match paths::stem(path) {
+        "unsupported" | "noop" | "dummy" => Setting::default().with_role(Role::Fallback),
+        "fallback" | "mock" | "stub" => Setting::default().with_builds(Builds::Rest),
+        _ => Setting::default(),
+    };
+    module.items = collect(root, setting, 0, &mut module.opaque);
     module
 }
 
@@ -45,22 +46,16 @@ pub(super) fn is_public(node: Node<'_>) -> bool {
     node.child("visibility_modifier").is_some_and(|modifier| modifier.text() != "pub(self)")
 }
 
-fn role_of(attribute: Node<'_>) -> Role {
-    let text = attribute.text();
-    match attribute_name(attribute) {
-        "cfg" if words::has(text, "test") && !text.contains("not(") => Role::Exempt,
-        "cfg" if words::mentions(text, "not|target|windows|miri") => Role::Fallback,
-        "allow" | "expect" if words::has(text, "unused_variables") => Role::MayOverride,
-        "proc_macro_derive" | "proc_macro_attribute" | "deprecated" => Role::MayOverride,
-        _ if marks_test(attribute) => Role::Exempt,
-        _ => Role::Plain,
-    }
-}
-
-fn collect(block: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usize>>) -> Vec<Item> {
-    let (mut items, mut impls) = (Vec::new(), Vec::new());
+fn collect(block: Node<'_>, outer: Setting, depth: usize, opaque: &mut Vec<Range<usize>>) -> Vec<Item> {
+    let (mut items, mut impls, mut stand_ins) = (Vec::new(), Vec::new(), Vec::new());
+    let mut outer = outer;
     for (node, attributes) in attributed(block) {
+        let setting = attributes.iter().copied().fold(outer, Setting::with_attribute);
         let kind = match node.kind() {
+            "inner_attribute_item" => {
+                outer = outer.with_attribute(node);
+                continue;
+            }
             "function_item" | "function_signature_item" => "function",
             "struct_item" | "union_item" => "struct",
             "enum_item" => "enum",
@@ -72,8 +67,9 @@ fn collect(block: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usi
             "impl_item" => "impl",
             "foreign_mod_item" if depth < MAX_NESTING => {
                 let is_negated = words::names(node.text()).next().is_some_and(|name| words::mentions(name, "not"));
-                let role = if is_negated { role.max(Role::Fallback) } else { role };
-                let inner = node.field("body").map(|body| collect(body, role, depth + 1, opaque)).unwrap_or_default();
+                let setting = if is_negated { setting.with_builds(Builds::Rest) } else { setting };
+                let inner =
+                    node.field("body").map(|body| collect(body, setting, depth + 1, opaque)).unwrap_or_default();
                 for item in inner {
                     if item.kind == "impl" { impls.push(item) } else { items.push(item) }
                 }
@@ -81,6 +77,10 @@ fn collect(block: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usi
             }
             "macro_invocation" | "expression_statement" => {
                 opaque.push(node.range());
+                // Any other macro may rewrite the bodies that it is given.
+                if words::bare(node.text().split('!').next().unwrap_or_default()) == "cfg_if" {
+                    items.extend(macros::functions(node, setting));
+                }
                 continue;
             }
             _ => continue,
@@ -89,21 +89,26 @@ fn collect(block: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usi
         let is_exported_macro = attributes.iter().any(|attribute| attribute_name(*attribute) == "macro_export");
         let mut item = Item::new(name, kind, node, Visibility::public_if(is_public(node) || is_exported_macro));
         item.span.start = attributes.first().unwrap_or(&node).range().start;
-        item.role = attributes.iter().map(|attribute| role_of(*attribute)).fold(role, Role::max);
+        item.role = setting.role;
         if kind == "function" {
-            function(&mut item, node);
+            function(&mut item, node, setting);
+            if setting.builds == Builds::Rest && item.hollow.is_some() {
+                stand_ins.push(items.len());
+            }
         } else {
             // A `pub fn` is judged as public, whatever holds it.
             item.exposed = true;
             if let Some(body) = node.field("body").filter(|_| depth < MAX_NESTING) {
-                item.members = members(node, body, item.role, depth, opaque);
+                item.members = members(node, body, setting, depth, opaque);
             }
         }
         if kind == "macro" {
             item.header.end = node.field("name").map_or(item.header.end, |name| name.range().end);
+            item.members = macros::functions(node, setting);
         }
         if kind == "impl" { impls.push(item) } else { items.push(item) }
     }
+    excuse_twins(&mut items, &stand_ins);
     for mut methods in impls {
         methods.visibility =
             Visibility::public_if(methods.members.iter().any(|method| method.visibility == Visibility::Public));
@@ -113,9 +118,29 @@ fn collect(block: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usi
     items
 }
 
-fn members(owner: Node<'_>, body: Node<'_>, role: Role, depth: usize, opaque: &mut Vec<Range<usize>>) -> Vec<Item> {
+/// A function for the builds that lack something is a fallback, warning or not, if the real one stands beside it.
+fn excuse_twins(items: &mut [Item], stand_ins: &[usize]) {
+    if stand_ins.is_empty() {
+        return;
+    }
+    let working = items.iter().filter(|item| item.is_function() && item.hollow.is_none());
+    let real: HashSet<String> = working.map(|item| item.name.clone()).collect();
+    for position in stand_ins {
+        if let Some(item) = items.get_mut(*position).filter(|item| real.contains(&item.name)) {
+            item.role = item.role.max(Role::Fallback);
+        }
+    }
+}
+
+fn members(
+    owner: Node<'_>,
+    body: Node<'_>,
+    setting: Setting,
+    depth: usize,
+    opaque: &mut Vec<Range<usize>>,
+) -> Vec<Item> {
     let (visibility, own_role) = match owner.kind() {
-        "mod_item" => return collect(body, role, depth + 1, opaque),
+        "mod_item" => return collect(body, setting, depth + 1, opaque),
         "enum_item" => {
             let variant = |node: Node<'_>| Item::new(node.field_text("name"), "value", node, Visibility::Unlisted);
             return body.children_of_kind("enum_variant").into_iter().map(variant).collect();
@@ -125,7 +150,7 @@ fn members(owner: Node<'_>, body: Node<'_>, role: Role, depth: usize, opaque: &m
         "impl_item" => (Visibility::Private, Role::Plain),
         _ => return Vec::new(),
     };
-    let mut members = collect(body, role.max(own_role), depth + 1, opaque);
+    let mut members = collect(body, setting.with_role(own_role), depth + 1, opaque);
     for member in &mut members {
         member.visibility = member.visibility.max(visibility);
         member.exposed = member.visibility > Visibility::Private;
@@ -136,7 +161,7 @@ fn members(owner: Node<'_>, body: Node<'_>, role: Role, depth: usize, opaque: &m
     members
 }
 
-fn function(item: &mut Item, node: Node<'_>) {
+fn function(item: &mut Item, node: Node<'_>, setting: Setting) {
     if item.name == "main" {
         item.visibility = item.visibility.max(Visibility::Unlisted);
     }
@@ -145,4 +170,9 @@ fn function(item: &mut Item, node: Node<'_>) {
     let is_binding = |name: &&str| !matches!(*name, "mut" | "ref" | "self") && !words::is_capitalised(name);
     let parameters: Vec<&str> = patterns.flat_map(|pattern| words::names(pattern.text())).filter(is_binding).collect();
     hollow::examine(&Rust, item, &parameters, body);
+    let Some(hollow) = &mut item.hollow else { return };
+    item.role = setting.role_of(&parameters, body.text());
+    // `&self` is there to make it a method, but nobody asks for a `Pin<&mut Self>` or an `Arc<Self>` to ignore it.
+    let first = node.field("parameters").and_then(Node::first);
+    hollow.takes_arguments |= first.is_some_and(|receiver| receiver.field_text("pattern") == "self");
 }

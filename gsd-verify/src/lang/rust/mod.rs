@@ -2,6 +2,8 @@
 
 mod body;
 mod items;
+mod macros;
+mod setting;
 
 use gsd_core::Codebase;
 
