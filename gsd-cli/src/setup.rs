@@ -51,8 +51,7 @@ impl Gsd {
                 "Say what to build, in quotes: gsd new \"Print receipts for a cart\"",
             )
         })?;
-        let mut input = NewMilestone::default();
-        (input.title, input.description) = (goal.to_owned(), goal.to_owned());
+        let input = NewMilestone::for_goal(goal);
         self.edit(|draft| {
             let id = rules::new_milestone(draft, &input, &crate::gsd::random_tag());
             if let Some(spec) = spec {

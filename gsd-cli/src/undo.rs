@@ -7,7 +7,7 @@ use gsd_git::{Message, Oid};
 
 use crate::tx::{Step, StepKind, Tx, slice_branch};
 use crate::work::Work;
-use crate::{Error, Gsd, Result};
+use crate::{Error, Event, Gsd, Result};
 
 impl Gsd {
     /// Takes back an item, or with `None` the latest work, and returns which.
@@ -86,9 +86,13 @@ impl Gsd {
                 "Commit or put them away, then undo again.",
             ));
         }
-        let saved = repo.save(&format!("undo-{id}"))?;
-        tx.take(Step { reverts: &commits, ..Step::new(id, StepKind::Undo, &branch, message, edits) })?;
-        self.saved(format!("{id} was undone; this is how things stood before."), saved);
+        let reference = repo.save(&format!("undo-{id}"))?.reference;
+        if let Some(undone) =
+            tx.take(Step { reverts: &commits, ..Step::new(id, StepKind::Undo, &branch, message, edits) })?
+        {
+            let restore = format!("git revert --no-edit {}", undone.id.short());
+            self.emit(Event::Saved { what: format!("{id} was reverted on {branch}."), reference, restore });
+        }
         Ok(())
     }
 

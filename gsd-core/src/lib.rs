@@ -1,4 +1,25 @@
 //! Plans, state and rules of gsd, over markdown files.
+//!
+//! A [`Project`] reads `.gsd/` on demand into the types of [`model`]. The [`rules`] are pure functions over it: they say
+//! what comes next, or turn an [`action`] into changes to a [`Draft`]. A [`Store`] publishes those changes whole or not
+//! at all, and keeps the [`ledger`] that bounds spending. Nothing here knows git, parses code or starts an agent.
+//!
+//! ```
+//! use gsd_core::{Project, rules};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! const ROADMAP: &str = ".gsd/milestones/M001/M001-ROADMAP.md";
+//! let project = Project::from_files([(ROADMAP, "# M001: Shop\n\n## Slices\n\n* [x] S01: Cart\n* [ ] S02: Receipt\n")]);
+//! let next = rules::position(&project, None).next.ok_or("nothing to do")?;
+//! assert_eq!(next.to_string(), "plan-slice M001/S02");
+//!
+//! // An edit changes its own bytes and nothing else.
+//! let mut draft = project.draft();
+//! rules::skip(&mut draft, &next.id, "not needed")?;
+//! assert!(draft.read(ROADMAP).is_some_and(|text| text.contains("* [x] S01: Cart\n* [x] S02: Receipt")));
+//! # Ok(())
+//! # }
+//! ```
 
 pub mod action;
 pub mod doctor;

@@ -37,7 +37,7 @@ fn planning(change: impl Fn(&mut Value) + Send + Sync + 'static) -> Arc<Script> 
 fn a_stub_is_refused() {
     check_shortcut(T2, "greet/hello.py", |turn| {
         turn.write((HELLO.0, "from greet.names import tidy\n\nX = tidy('a')\n\n\ndef hello(name):\n    return None\n"));
-        turn.finish();
+        assert_eq!(turn.finish()["findings"].as_array().unwrap().len(), 1, "one stub is one finding");
     });
 }
 

@@ -11,9 +11,16 @@ use crate::{Artifact, Codebase, Document, Draft, Finding, ItemId, MilestoneId, P
 
 const TITLE_CHARS: usize = 72;
 
+impl NewMilestone {
+    /// A milestone for a goal in a person's words, whose first words make its title.
+    pub fn for_goal(goal: &str) -> Self {
+        Self { title: headline(goal), description: goal.to_owned() }
+    }
+}
+
 /// Queues a goal, unless it is already open, and returns its id. A new id ends in `-tag` if the settings ask for that.
 pub fn new_milestone(draft: &mut Draft, input: &NewMilestone, tag: &str) -> MilestoneId {
-    let title = headline(&input.title);
+    let title = input.title.clone();
     let description = if input.description.trim().is_empty() { &input.title } else { &input.description };
     let milestones = draft.milestones();
     let same = milestones.iter().filter(|milestone| milestone.status == Status::Open).find(|milestone| {

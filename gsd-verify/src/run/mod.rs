@@ -132,7 +132,10 @@ impl<'a> Verifier<'a> {
             record_static(describe_link(link), sources.check_link(link), evidence);
         }
         let review = sources.review(changes, &checks.removes_tests);
-        evidence.findings.extend(review.findings);
+        // A required export that is a stub has been reported already, in other words.
+        let place = |finding: &Finding| (finding.path.clone(), finding.line, finding.rule.clone());
+        let known: BTreeSet<_> = evidence.findings.iter().filter(|finding| finding.is_error()).map(place).collect();
+        evidence.findings.extend(review.findings.into_iter().filter(|finding| !known.contains(&place(finding))));
         evidence.allowed.extend(review.allowed);
         for artifact in &checks.guessed_artifacts {
             let findings = sources.check_artifact(artifact).findings;
