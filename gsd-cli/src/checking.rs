@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use gsd_core::action::Inspect;
 use gsd_core::model::Status;
-use gsd_core::{Artifact, Blocked, Check, Checks, Document, Evidence, Finding, ItemId, Link, Verdict, rules, views};
+use gsd_core::{
+    Artifact, Blocked, Check, Checks, Document, Evidence, Finding, ItemId, Link, Tier, Verdict, rules, views,
+};
 use gsd_git::{Change, ChangeKind, Oid, Repo, Snapshot};
 use gsd_verify::{FileChange, Report, Sources, Verifier};
 use serde::{Deserialize, Serialize};
@@ -128,16 +130,16 @@ impl Gsd {
         checks: &Checks,
         checkpoint: Option<&Snapshot>,
     ) -> Result<Checked> {
-        let first = self.check_once(repo, id, checks, checkpoint, true)?;
-        let ran = first.evidence.checks.iter().any(|run| run.tier > gsd_core::Tier::Static && !run.reused);
-        if !ran
-            || checkpoint.is_none()
-            || first.evidence.verdict() == Verdict::Fail
-            || repo.snapshot()?.code == first.snapshot.code
-        {
-            return Ok(first);
+        let mut checked = self.check_once(repo, id, checks, checkpoint, true)?;
+        let evidence = &checked.evidence;
+        let ran = evidence.checks.iter().any(|run| run.tier > Tier::Static && !run.reused);
+        let may_commit = checkpoint.is_some() && evidence.verdict() != Verdict::Fail;
+        if ran && may_commit && repo.snapshot()?.code != checked.snapshot.code {
+            checked = self.check_once(repo, id, checks, checkpoint, true)?;
         }
-        self.check_once(repo, id, checks, checkpoint, true)
+        // What goes on record is that a check passed on this tree, and not the accident of when.
+        checked.evidence.checks.iter_mut().for_each(|run| run.reused = false);
+        Ok(checked)
     }
 
     fn check_once(

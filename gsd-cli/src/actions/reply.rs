@@ -86,7 +86,9 @@ impl Success {
             Some(LiveState::Closed) => {
                 Some("This unit is finished. Stop now: gsd starts the next one in a fresh context.")
             }
-            Some(LiveState::Asked) => Some("Stop now: you will be launched again with the answer."),
+            Some(LiveState::Asked) => Some(
+                "The person will be asked. Unless you have another question, stop now: you will be launched again with the answer.",
+            ),
             _ => None,
         };
         reply.extend(message.map(|message| ("message".to_owned(), message.into())));

@@ -12,6 +12,7 @@ use std::time::Duration;
 use gsd_core::ledger::{Budget, Outcome};
 use gsd_core::model::{Question, Status};
 use gsd_core::{ItemId, MilestoneId, QuickId, Unit, UnitKind, rules};
+use gsd_process::Cancel;
 use jiff::Timestamp;
 use launch::Job;
 pub(crate) use launch::note_usage;
@@ -92,12 +93,13 @@ impl Gsd {
 
     /// Has an agent interview a person about a milestone or slice, or with `None` the milestone in hand.
     ///
-    /// `ask` puts each question to the person. If it gives no answer the question waits, as [`Error::Blocked`].
+    /// `ask` puts each question to the person, and should give up once the run is cancelled. If it gives no answer the
+    /// question waits, as [`Error::Blocked`].
     pub fn discuss(
         &self,
         id: Option<&str>,
         options: &RunOptions,
-        mut ask: impl FnMut(&Question) -> Option<String>,
+        mut ask: impl FnMut(&Question, &Cancel) -> Option<String>,
     ) -> Result<ItemId> {
         self.require_person("discuss")?;
         let id = self.to_discuss(id)?;
@@ -106,7 +108,7 @@ impl Gsd {
             let branch = run.gsd.begin()?.current_branch()?;
             loop {
                 while let Some(question) = rules::waiting_question(&run.gsd.project(), &id) {
-                    match ask(&question).filter(|answer| !answer.trim().is_empty()) {
+                    match ask(&question, &run.gsd.cancel).filter(|answer| !answer.trim().is_empty()) {
                         _ if run.gsd.cancel.is_cancelled() => return Err(Error::Interrupted),
                         Some(answer) => drop(run.gsd.edit(|draft| Ok(rules::answer(draft, &id, &answer)?))?),
                         None => rules::open_question(&run.gsd.project(), &id).map_or(Ok(()), Err)?,
@@ -152,7 +154,7 @@ fn command_line(command: &str, goal: Option<&str>) -> String {
 }
 
 /// Ends a watching thread however its scope is left, so that a panic in an embedder's agent is not a hang.
-struct CancelOnDrop<'a>(&'a gsd_process::Cancel);
+struct CancelOnDrop<'a>(&'a Cancel);
 
 impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {

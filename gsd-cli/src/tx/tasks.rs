@@ -37,9 +37,7 @@ impl Tx<'_> {
                 let planned: Vec<_> =
                     task.files.iter().chain(task.artifacts.iter().map(|artifact| &artifact.path)).collect();
                 let message = format!("{id} was never started, so only the files that its plan names are committed");
-                self.gsd.warn(
-                    Finding::warning("not-started", "", message).with_remedy("Call `start_task` before editing."),
-                );
+                self.gsd.warn(Finding::warning("not-started", "", message));
                 repo.rewind(&repo.snapshot()?, &planned)?
             }
             None => repo.snapshot()?,

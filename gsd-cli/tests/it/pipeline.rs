@@ -150,8 +150,8 @@ fn a_discussion_waits_for_a_person_and_binds_later_work() {
         _ => turn.behave(),
     });
     let options = RunOptions::new(agent.clone());
-    assert!(blocked(world.gsd.discuss(None, &options, |_| None).map(drop)).reason.contains("How formal?"));
-    world.gsd.discuss(None, &options, |_| Some("Like an old friend, | truly".to_owned())).unwrap();
+    assert!(blocked(world.gsd.discuss(None, &options, |_, _| None).map(drop)).reason.contains("How formal?"));
+    world.gsd.discuss(None, &options, |_, _| Some("Like an old friend, | truly".to_owned())).unwrap();
     world.auto(&agent).unwrap();
 
     let discussion = world.gsd.project().discussion(&"M001".parse().unwrap()).unwrap();
@@ -170,7 +170,7 @@ fn what_nobody_was_asked_is_recorded_as_assumed() {
     let agent = Script::new(|turn| {
         drop(turn.call("save_context", json!({"decisions": [{"decision": "Formal", "reason": "safe"}]})))
     });
-    world.gsd.discuss(None, &RunOptions::new(agent), |_| None).unwrap();
+    world.gsd.discuss(None, &RunOptions::new(agent), |_, _| None).unwrap();
     assert!(world.gsd.project().discussion(&"M001".parse().unwrap()).unwrap().decisions[0].assumed);
 }
 
@@ -257,4 +257,18 @@ fn a_failed_uat_case_becomes_fix_work() {
     world.auto(&agent).unwrap();
     world.assert_shipped();
     assert!(agent.prompts("execute-task", &format!("{fix}/T01"))[0].contains("It printed a traceback"));
+}
+
+#[test]
+fn stop_ends_a_discussion_that_waits_at_a_question() {
+    let world = World::new();
+    world.gsd.new_milestone(GOAL, None).unwrap();
+    let agent = Script::new(|turn| drop(turn.call("ask_user", json!({"question": "How formal?"}))));
+    let ended = std::thread::scope(|scope| {
+        world.gsd.discuss(None, &RunOptions::new(agent), |_, interrupt| {
+            scope.spawn(|| assert!(world.gsd.stop().unwrap()));
+            interrupt.sleep(std::time::Duration::from_secs(120)).then(|| "Too late".to_owned())
+        })
+    });
+    assert_eq!(ended.unwrap_err().exit_code(), 11);
 }

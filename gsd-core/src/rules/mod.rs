@@ -11,6 +11,7 @@ mod next;
 mod notes;
 mod plan;
 mod roadmap;
+mod schedule;
 mod shaping;
 mod uat;
 mod validate;
@@ -26,6 +27,7 @@ pub use notes::{
 };
 pub use plan::{add_fix_task, plan_slice, plan_warnings};
 pub use roadmap::{new_milestone, new_quick_task, plan_milestone, reassess_roadmap};
+pub use schedule::{Scheduled, schedule};
 pub use shaping::{insert_slice, park, queue, reopen, revalidate, skip, unpark};
 pub use uat::record_uat;
 pub use validate::{accept_milestone, close_milestone, ready_milestone, refresh_milestone, validate_milestone};

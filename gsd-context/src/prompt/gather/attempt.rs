@@ -28,7 +28,8 @@ pub(super) fn trigger(scene: &Scene) -> Part {
 pub(super) fn warnings(scene: &Scene) -> Part {
     let mut part = Part::new("warnings", "What gsd noticed", "found by code, for the agent to weigh");
     add_findings(&mut part, Rank::Guidance, &scene.request.warnings);
-    let uncovered = list("No slice covers these", scene.request.uncovered.iter().take(60).map(|id| brief(id, 200)));
+    let uncovered =
+        list("Still to be covered by a slice", scene.request.uncovered.iter().take(60).map(|id| brief(id, 200)));
     part.add(Piece::new("").form(Rank::Guidance, uncovered));
     part
 }

@@ -53,7 +53,10 @@ pub(super) fn goal(scene: &Scene) -> Part {
     for scope in scene.scopes() {
         let Some(discussion) = scene.project.discussion(scope) else { continue };
         if scene.owns_goal() || !discussion.description.trim().is_empty() {
-            let text = format!("{scope}: {}\n\n{}", discussion.title, discussion.description.trim());
+            let (title, goal) = (&discussion.title, discussion.description.trim());
+            // A title is often just the goal's first words.
+            let is_repeated = goal.starts_with(title.trim_end_matches('…'));
+            let text = if is_repeated { format!("{scope}: {goal}") } else { format!("{scope}: {title}\n\n{goal}") };
             let path = scene.project.path(scope, Document::Context);
             part.add(match rank {
                 Rank::Required => Piece::new(path).form(rank, format!("{}\n\n", text.trim_end())),

@@ -59,8 +59,8 @@ pub(super) fn roadmap(scene: &Scene) -> Part {
 
 fn milestone_checks(roadmap: &Roadmap) -> String {
     let checks = &roadmap.verification;
-    list("Run after every task", checks.contract.iter().map(Check::label))
-        + &list("Run after every slice", checks.integration.iter().map(Check::label))
+    list("Run after every task (`contract`)", checks.contract.iter().map(Check::label))
+        + &list("Run after every slice (`integration`)", checks.integration.iter().map(Check::label))
         + &list("Run at the end", checks.operational.iter().map(Check::label))
 }
 

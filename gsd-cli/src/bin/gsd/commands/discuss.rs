@@ -30,15 +30,14 @@ pub(crate) struct Discuss {
 
 impl Discuss {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
-        let interrupt = signals()?;
-        let gsd = app.gsd()?.with_cancel(interrupt.clone());
+        let gsd = app.gsd()?.with_cancel(signals()?);
         let path = |id: &ItemId| gsd.project().path(id, Document::Context);
         if app.json {
-            let id = self.hold(&gsd, |question| ask(&interrupt, question))?;
+            let id = self.hold(&gsd, ask)?;
             return print_json(&json!({"ok": true, "id": id, "path": path(&id)}));
         }
         Ok(progress::show(app, gsd.clone(), |gsd, progress| {
-            let id = self.hold(gsd, |question| progress.suspend(|| ask(&interrupt, question)))?;
+            let id = self.hold(gsd, |question, interrupt| progress.suspend(|| ask(question, interrupt)))?;
             let mut text = Text::new();
             text.line(format!("The decisions are in {}.", path(&id)));
             progress.suspend(|| screen::tell(&text));
@@ -46,14 +45,14 @@ impl Discuss {
         }))
     }
 
-    fn hold(&self, gsd: &Gsd, ask: impl FnMut(&Question) -> Option<String>) -> Result<ItemId> {
+    fn hold(&self, gsd: &Gsd, ask: impl FnMut(&Question, &Cancel) -> Option<String>) -> Result<ItemId> {
         let has_work = self.id.is_some() || gsd.status()?.position.milestone.is_some();
         let (gsd, options) = self.launching.prepare(gsd, has_work)?;
         gsd.discuss(self.id.as_deref(), &options, ask)
     }
 }
 
-fn ask(interrupt: &Cancel, question: &Question) -> Option<String> {
+fn ask(question: &Question, interrupt: &Cancel) -> Option<String> {
     let mut text = Text::new();
     text.verbatim("");
     text.line(bold(&question.question));
