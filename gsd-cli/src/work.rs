@@ -84,6 +84,8 @@ pub(crate) struct Live {
     pub(crate) lane: Option<String>,
     /// The branch that it was launched on.
     pub(crate) branch: String,
+    /// The branch's tip then, which the agent must not drop from it.
+    pub(crate) tip: Option<Oid>,
     /// Marks its processes.
     pub(crate) tag: String,
     pub(crate) worker: Option<Worker>,

@@ -211,9 +211,20 @@ impl Repo {
         if !self.is_ancestor(to, &tip)? {
             return Err(Error::NotContained { branch: branch.into(), missing: to.to_string() });
         }
-        let reference = self.keep(branch, &tip)?;
+        self.move_branch(branch, &tip, to)
+    }
+
+    /// Puts a branch back on `commit` if an amend or a reset has dropped that from it, after saving where it was. The
+    /// files stay as they are.
+    pub fn reinstate(&self, branch: &str, commit: &Oid) -> Result<Option<Saved>> {
+        let tip = self.current_tip(branch)?;
+        if self.is_ancestor(commit, &tip)? { Ok(None) } else { self.move_branch(branch, &tip, commit).map(Some) }
+    }
+
+    fn move_branch(&self, branch: &str, tip: &Oid, to: &Oid) -> Result<Saved> {
+        let reference = self.keep(branch, tip)?;
         // The index goes first: if we die in between, the same call is simply made again.
-        let staged = self.move_index(&tip, to, &self.differences(&tip, to)?)?;
+        let staged = self.move_index(tip, to, &self.differences(tip, to)?)?;
         let update = self.git_write("update-ref").args(["-m", "gsd: take back commits", &branch_ref(branch)?]);
         if let Err(error) = update.args([to.as_str(), tip.as_str()]).run() {
             self.sync_index(to)?;

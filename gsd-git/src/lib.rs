@@ -59,6 +59,7 @@ mod repo;
 mod save;
 mod scratch;
 mod snapshot;
+mod sparse;
 mod status;
 mod tree;
 mod wait;

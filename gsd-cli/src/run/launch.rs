@@ -70,6 +70,7 @@ impl Run<'_> {
             unit: job.unit.clone(),
             lane: entry.lane.clone(),
             branch: job.branch.clone(),
+            tip: tx.repo()?.branch_tip(&job.branch)?,
             tag: format!("launch-{number}-{}{}", crate::gsd::random_tag(), crate::gsd::random_tag()),
             worker: job.worker.clone(),
             state: LiveState::Working,

@@ -1,7 +1,7 @@
 //! Getting onto the branch where an item's work belongs.
 
 use gsd_core::model::{Isolation, Land};
-use gsd_core::{Blocked, Document, ItemId, MilestoneId, SliceRef, rules};
+use gsd_core::{Blocked, Document, ItemId, MilestoneId, STATE_DIR, SliceRef, rules};
 use gsd_git::{Message, Repo};
 
 use super::Tx;
@@ -60,13 +60,16 @@ impl Tx<'_> {
             repo.require_identity()?;
             repo.ensure_first_commit(&Message::new("chore", "", "Start the repository"))?;
         }
+        if repo.check_out_own_folder()? {
+            self.gsd.note(format!("Added {STATE_DIR} to the sparse checkout, since gsd works from it."));
+        }
         Ok(branch)
     }
 
     /// Stops, with everything saved, unless `branch` is checked out and no merge or rebase is under way.
     pub(crate) fn require_on(&mut self, branch: &str) -> Result<()> {
         let repo = self.repo()?;
-        let Err(error) = repo.require_on(branch) else { return Ok(()) };
+        let Err(error) = repo.require_on(branch) else { return self.keep_history(&repo, branch) };
         let until_on = matches!(error, gsd_git::Error::WrongBranch { .. }).then(|| branch.to_owned());
         let error = Error::from(error);
         if let Error::Blocked(blocked) = &error {
@@ -78,6 +81,18 @@ impl Tx<'_> {
             self.update(|work| work.halt = halt)?;
         }
         Err(error)
+    }
+
+    /// Undoes an agent's amend or reset, which would take finished work off the branch.
+    fn keep_history(&self, repo: &Repo, branch: &str) -> Result<()> {
+        let here = self.work.launches.iter().filter(|live| live.branch == branch && live.worker.is_none());
+        for tip in here.filter_map(|live| live.tip.as_ref()) {
+            self.gsd.saved(
+                format!("The history of {branch} was rewritten during a launch, and has been put back."),
+                repo.reinstate(branch, tip)?,
+            );
+        }
+        Ok(())
     }
 
     /// Checks out the branch that work on `id` belongs on, making it if need be.

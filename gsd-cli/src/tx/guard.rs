@@ -4,14 +4,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use gsd_core::{Edits, Finding, ItemId};
+use gsd_core::{Edits, Finding, ItemId, STATE_DIR};
 use serde::{Deserialize, Serialize};
 
 use super::Tx;
 use crate::Result;
 
 const RECORD: &str = "guard.json";
-const SETTINGS: [&str; 2] = [".gsd/PREFERENCES.md", ".gsd/QUEUE-ORDER.json"];
+const SETTINGS: [&str; 5] = ["PREFERENCES.md", "QUEUE-ORDER.json", "NOTES.md", ".gitignore", ".gitattributes"];
+/// An agent that adds to one of these by hand does no harm, so only a loss is undone.
+const REGISTERS: [&str; 4] = ["DECISIONS.md", "KNOWLEDGE.md", "PROJECT.md", "REQUIREMENTS.md"];
 const TEMPLATES: &str = ".gsd/templates";
 
 #[derive(Serialize, Deserialize)]
@@ -31,7 +33,10 @@ impl Tx<'_> {
         let holder = |id: &ItemId| id.milestone().map_or_else(|| id.clone(), ItemId::from);
         let mut folders: BTreeSet<_> =
             self.work.launches.iter().map(|live| project.folder(&holder(&live.unit.id))).collect();
-        folders.insert(TEMPLATES.to_owned());
+        let milestones = project.milestones();
+        let unfinished = milestones.iter().filter(|milestone| !milestone.status.is_closed());
+        folders
+            .extend(unfinished.map(|milestone| project.folder(&(&milestone.id).into())).chain([TEMPLATES.to_owned()]));
         let guard = Guard { head: self.gsd.head_file(), files: self.guarded_files(&folders), folders };
         Ok(self.writer.keep(RECORD, &guard)?)
     }
@@ -49,14 +54,19 @@ impl Tx<'_> {
 
     fn set_aside(&mut self, guard: &Guard) -> Result<()> {
         let now = self.guarded_files(&guard.folders);
-        let paths: BTreeSet<_> =
-            now.keys().chain(guard.files.keys()).filter(|path| now.get(*path) != guard.files.get(*path)).collect();
+        let is_intact = |path: &String| match (guard.files.get(path), now.get(path)) {
+            (before, Some(text)) if REGISTERS.map(at_top).contains(path) => {
+                before.is_none_or(|before| text.starts_with(before))
+            }
+            (before, text) => before == text,
+        };
+        let paths: BTreeSet<_> = now.keys().chain(guard.files.keys()).filter(|path| !is_intact(path)).collect();
         let edited: Vec<_> = paths.iter().filter_map(|path| Some((*path, now.get(*path)?))).collect();
         if !edited.is_empty() {
             let saved = self.repo()?.save_files("plan-edits", &edited)?;
             self.gsd.saved("Edits made to plans during a launch were set aside.", saved);
         }
-        let mut back = Edits::default();
+        let mut back = if edited.len() < paths.len() { self.deleted_history(guard)? } else { Edits::default() };
         for path in paths {
             back.set(path, guard.files.get(path).cloned());
             let finding = Finding::warning("plan-edited", path, "was changed during a launch, and has been put back");
@@ -65,15 +75,33 @@ impl Tx<'_> {
         self.apply(&back)
     }
 
+    /// The committed planning files that are gone. Finished milestones are too many to keep on record, but whatever
+    /// deleted other files may have taken theirs too.
+    fn deleted_history(&mut self, guard: &Guard) -> Result<Edits> {
+        let repo = self.repo()?;
+        let now = repo.snapshot()?;
+        let mut paths = repo.own_changes(&repo.snapshot_of(&now.head)?, &now)?;
+        let is_on_record = |path: &String| guard.folders.iter().any(|folder| path.starts_with(&format!("{folder}/")));
+        paths.retain(|path| !is_on_record(path) && !self.gsd.root().join(path).exists());
+        let mut back = Edits::default();
+        let texts = repo.read_committed(&now.head, &paths)?.into_iter().map(|bytes| String::from_utf8(bytes?).ok());
+        paths.iter().zip(texts).for_each(|(path, text)| back.set(path, text));
+        Ok(back)
+    }
+
     fn guarded_files(&self, folders: &BTreeSet<String>) -> BTreeMap<String, String> {
         let project = self.project();
-        let listed = folders.iter().flat_map(|folder| project.files_under(folder)).chain(SETTINGS.map(str::to_owned));
-        let is_guarded =
+        let is_plan =
             |path: &String| (path.ends_with(".md") || path.ends_with(".json")) && !path.ends_with(".compiled.md");
+        let plans = folders.iter().flat_map(|folder| project.files_under(folder)).filter(is_plan);
         let read = |path: String| {
             let place = self.gsd.root().join(&path);
             Some((path, place.is_file().then(|| fs::read_to_string(place).ok())??))
         };
-        listed.filter(is_guarded).filter_map(read).collect()
+        plans.chain(SETTINGS.into_iter().chain(REGISTERS).map(at_top)).filter_map(read).collect()
     }
+}
+
+fn at_top(name: &str) -> String {
+    format!("{STATE_DIR}/{name}")
 }

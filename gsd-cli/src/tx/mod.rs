@@ -135,7 +135,10 @@ impl Tx<'_> {
         };
         if !lost.iter().map(|(_, text)| Some(text.as_bytes())).eq(committed.iter().map(Option::as_deref)) {
             let saved = repo.save_files(&label.to_string(), &lost)?;
-            self.gsd.saved("Planning files that were not committed are being replaced.", saved);
+            self.gsd.saved(
+                "The uncommitted planning files that this replaces were saved, should a person want them.",
+                saved,
+            );
         }
         Ok(())
     }

@@ -299,3 +299,38 @@ fn a_persons_own_agent_does_not_plan_a_slice_afresh_from_the_trunk() {
     assert_eq!(world.manage("plan_slice", other).json()["error"]["code"], "not_ready");
     assert_eq!(world.gsd.status().unwrap().position.next.unwrap().id.to_string(), T1);
 }
+
+#[test]
+fn an_agent_cannot_lose_plans_or_history_with_git() {
+    let wrecks = ["git clean -fdxq .gsd", "rm -rf .gsd", "git commit -q --amend -m mine", "git reset -q --soft HEAD~2"];
+    for wreck in wrecks {
+        let world = World::new();
+        world.write(".gsd/milestones/M000/M000-SUMMARY.md", "---\nstatus: complete\n---\n# M000: Earlier\n");
+        world.commit("History");
+        world.gsd.new_milestone(GOAL, None).unwrap();
+        let agent = Script::first_go_at(T2, move |turn| {
+            turn.call("record", serde_json::json!({"kind": "decision", "text": "Keep this"}));
+            turn.shell(wreck);
+            turn.behave();
+        });
+        world.auto(&agent).unwrap();
+
+        world.assert_shipped();
+        assert!(world.read(".gsd/DECISIONS.md").contains("Keep this") && world.status_of("M000") == "done", "{wreck}");
+        assert_eq!(world.subjects("gsd/M001/S01").iter().filter(|it| it.starts_with("feat(")).count(), 2, "{wreck}");
+    }
+}
+
+#[test]
+fn plans_stay_in_a_sparse_checkout_when_the_trunk_is_merged() {
+    for patterns in [&["--cone", "greet"][..], &["--no-cone", "/README.md", "/greet/"]] {
+        let world = World::new();
+        world.write("big/data.txt", "absent\n");
+        world.commit("Data");
+        world.git(&[&["sparse-checkout", "set"], patterns].concat());
+        world.auto(&meanwhile(TEAMMATE)).unwrap();
+
+        world.assert_shipped();
+        assert!(!world.has("big") && world.git(&["show", "main:big/data.txt"]) == "absent");
+    }
+}

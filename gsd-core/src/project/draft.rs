@@ -14,8 +14,8 @@ use crate::format::frontmatter::Frontmatter;
 use crate::format::{self, handoff, items, registers};
 use crate::limits::MAX_FILE_BYTES;
 use crate::model::{
-    Continue, Decision, Discussion, Knowledge, Notes, Requirement, Research, Roadmap, SlicePlan, Status, Summary, Task,
-    Trigger, Uat, Validation,
+    Continue, Decision, Discussion, Knowledge, Notes, Requirement, Research, Roadmap, Slice, SlicePlan, Status,
+    Summary, Task, Trigger, Uat, Validation,
 };
 use crate::{Edits, Finding, ItemId, MilestoneId, SliceRef};
 
@@ -99,6 +99,12 @@ impl Draft {
                 return self.write(&self.file(id, PARKED), is_aside.then(|| handoff::write_parked(id, status, reason)));
             }
         };
+        // In a ragged table the mark also tells which column is which, so changing it can change more.
+        let but_for_status = |draft: &Self| {
+            let roadmap = id.milestone().and_then(|milestone| draft.roadmap(milestone)).unwrap_or_default();
+            roadmap.slices.iter().map(|slice| Slice { status, ..slice.clone() }).collect::<Vec<_>>()
+        };
+        let before = matches!(id, ItemId::Slice(_)).then(|| but_for_status(self));
         let changed = self.change(&path, |old| match id {
             ItemId::Task(task) => items::set_status(old?, &task.task, status),
             _ => items::set_status(old?, &id.slice()?.slice, status),
@@ -106,6 +112,8 @@ impl Draft {
         if changed && self.status(id) != Some(status) {
             let message = format!("{id} cannot be marked {status}: no box or Done cell for it was found");
             self.failures.push(Finding::error("entry-not-found", path, message).with_remedy("run `gsd doctor`"));
+        } else if let Some(before) = before {
+            self.confirm(&path, before == but_for_status(self));
         }
     }
 

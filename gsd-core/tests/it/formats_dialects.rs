@@ -282,3 +282,13 @@ fn sections_ignore_fences_and_case() {
     assert_eq!(section(text, "must haves").unwrap(), "x\n\n```\n## No\n```\n\n### Inner");
     assert_eq!(section(text, "No"), None);
 }
+
+#[test]
+fn the_mark_of_a_short_row_is_not_taken_for_its_risk() {
+    let text =
+        "| ID | Slice | Risk | Depends | Done | After this |\n|---|---|---|---|---|---|\n| S02 | Pay | ⬜ | paid |\n";
+    let mut draft = Project::from_files([(ROADMAP, text)]).draft();
+    gsd_core::rules::skip(&mut draft, &id("M001/S02"), "").unwrap();
+    assert_eq!(roadmap(&draft.read(ROADMAP).unwrap()).slices[0].risk, roadmap(text).slices[0].risk);
+    assert!(draft.finish().is_ok());
+}

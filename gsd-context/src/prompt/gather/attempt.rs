@@ -78,7 +78,7 @@ pub(super) fn evidence(scene: &Scene) -> Part {
     let part = Part::new("evidence", "What gsd has checked", "the checks that have already run");
     let Some(evidence) = &scene.request.evidence else { return part };
     let mut part = part.require(field("Verdict", &evidence.verdict().to_string()));
-    let runs = evidence.checks.iter().take(60).map(|run| format!("{}: {}", run.verdict, brief(&run.check, 200)));
+    let runs = evidence.checks.iter().take(60).map(|run| format!("{}: {}", run.verdict, brief(&run.check, 600)));
     part.add(Piece::new("").form(Rank::Guidance, list("Checks", runs)));
     add_findings(&mut part, Rank::Guidance, &evidence.findings);
     part

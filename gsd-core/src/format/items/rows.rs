@@ -75,6 +75,7 @@ impl Columns {
         // A short row has lost a cell somewhere, and only its mark is sure.
         if cells.len() < self.count && self.done.is_some() {
             self.done = cells.iter().position(|cell| is_sign(cell)).or(self.done);
+            self.risk = self.risk.filter(|risk| Some(*risk) != self.done);
             self.demo = self.demo.filter(|demo| Some(*demo) != self.done);
             self.depends = self.depends.filter(|depends| Some(*depends) != self.done);
         }
