@@ -41,7 +41,7 @@ impl Gsd {
         }
         let mut tx = self.begin()?;
         let id = match id {
-            Some(id) => Some(rules::find(&tx.project(), id)?.0),
+            Some(id) => Some(self.find(id)?.0),
             None => {
                 // A discussion or a quick task that ran out of launches is not the next unit, yet is what stopped.
                 let (ledger, project) = (tx.ledger()?, tx.project());
@@ -79,7 +79,7 @@ impl Gsd {
         self.require_person("accept")?;
         require_reason(reason)?;
         let _idle = self.hold_runner_out()?;
-        let (id, _) = rules::find(&self.project(), id)?;
+        let (id, _) = self.find(id)?;
         let (one_liner, narrative) = (self.project().title(&id), format!("Accepted by a person: {reason}"));
         match &id {
             ItemId::Milestone(milestone) => self.accept_milestone(milestone, reason)?,
@@ -116,7 +116,7 @@ impl Gsd {
     pub fn skip(&self, id: &str, reason: &str) -> Result<ItemId> {
         self.require_person("skip")?;
         let mut tx = self.begin()?;
-        let (id, _) = rules::find(&tx.project(), id)?;
+        let (id, _) = self.find(id)?;
         require_not_launched(tx.work(), &id)?;
         let mut draft = tx.project().draft();
         rules::skip(&mut draft, &id, reason)?;
@@ -287,7 +287,7 @@ impl Gsd {
     }
 
     /// The milestone in hand, or else the last.
-    fn milestone_in_hand(&self, project: &Project) -> Result<MilestoneId> {
+    pub(crate) fn milestone_in_hand(&self, project: &Project) -> Result<MilestoneId> {
         let last = || project.milestones().last().map(|milestone| milestone.id.clone());
         let none =
             || Error::refused("not_ready", "there is no milestone yet", "Start one with `gsd new \"your goal\"`.");

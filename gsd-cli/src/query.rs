@@ -4,7 +4,7 @@ use gsd_context::{Angle, Channel, Prompt, Request};
 use gsd_core::ledger::{Budget, Cost, Launch, Ledger};
 use gsd_core::model::{self, Status as ItemStatus};
 use gsd_core::rules::{self, Position};
-use gsd_core::{Blocked, Document, Finding, ItemId, MilestoneId, Project, SliceId, Unit, UnitKind};
+use gsd_core::{Blocked, Document, Finding, ItemId, MilestoneId, Project, SliceId, TaskId, Unit, UnitKind};
 use serde::Serialize;
 
 use crate::work::Work;
@@ -159,7 +159,7 @@ impl Gsd {
     /// The prompt of the next unit, or of the unit that would work on `id`.
     pub fn context(&self, id: Option<&str>, budget: Option<usize>) -> Result<Prompt> {
         let unit = match (id.filter(|id| !id.is_empty()), self.launched_unit()?) {
-            (Some(id), _) => rules::unit_for(&self.project(), &rules::find(&self.project(), id)?.0),
+            (Some(id), _) => rules::unit_for(&self.project(), &self.find(id)?.0),
             (None, Some(unit)) => unit,
             (None, None) => self.unit_in_hand()?,
         };
@@ -182,10 +182,24 @@ impl Gsd {
         Ok(self.store.ledger()?.cost(rules::remaining_launches(&self.project())))
     }
 
+    /// The item that `id` names, with its status. `S02`, `S02/T01` and `T01` are taken within the work in hand.
+    pub fn find(&self, id: &str) -> Result<(ItemId, ItemStatus)> {
+        let (project, id) = (self.project(), id.trim());
+        let first = id.split('/').next().unwrap_or(id);
+        let within = if first.parse::<SliceId>().is_ok() {
+            self.milestone_in_hand(&project).ok().map(|milestone| milestone.to_string())
+        } else if first.parse::<TaskId>().is_ok() {
+            self.item_or_current(None).ok().and_then(|in_hand| Some(in_hand.slice()?.to_string()))
+        } else {
+            None
+        };
+        Ok(rules::find(&project, &within.map_or_else(|| id.to_owned(), |within| format!("{within}/{id}")))?)
+    }
+
     /// The item that `id` names, or with `None` the one in hand.
     pub fn item_or_current(&self, id: Option<&str>) -> Result<ItemId> {
         match id.filter(|id| !id.is_empty()) {
-            Some(id) => Ok(rules::find(&self.project(), id)?.0),
+            Some(id) => Ok(self.find(id)?.0),
             None => Ok(self.launched_unit()?.map_or_else(|| self.unit_in_hand(), Ok)?.id),
         }
     }
@@ -194,7 +208,7 @@ impl Gsd {
     pub(crate) fn to_discuss(&self, id: Option<&str>) -> Result<ItemId> {
         let no_goal =
             || Error::refused("no_goal", "there is no milestone to discuss", "Start one with `gsd new \"your goal\"`.");
-        match id.map(|id| rules::find(&self.project(), id)).transpose()? {
+        match id.map(|id| self.find(id)).transpose()? {
             Some((id @ (ItemId::Milestone(_) | ItemId::Slice(_)), ItemStatus::Open)) => Ok(id),
             Some((id, _)) => Err(Error::refused(
                 "bad_id",

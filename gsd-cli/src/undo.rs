@@ -19,7 +19,7 @@ impl Gsd {
         let _idle = self.hold_runner_out()?;
         let mut tx = self.begin()?;
         let id = match id {
-            Some(id) => rules::find(&tx.project(), id)?.0,
+            Some(id) => self.find(id)?.0,
             None => latest_work(&mut tx)?,
         };
         match (&id, tx.project().status(&id)) {

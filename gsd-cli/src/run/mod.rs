@@ -81,6 +81,9 @@ impl Gsd {
             let create = |draft: &mut _| Ok(rules::new_quick_task(draft, goal.unwrap_or_default(), &random_tag()));
             let id = resumed.clone().map_or_else(|| run.gsd.edit(create), Ok)?;
             let unit = Unit::new(UnitKind::QuickTask, &id);
+            if rules::checks_for(&run.gsd.project(), &unit.id).is_empty() {
+                run.gsd.note("The project has no `verification_commands`, so this job will be unproven. `gsd init` proposes some.");
+            }
             while run.gsd.project().status(&unit.id) == Some(Status::Open) {
                 rules::open_question(&run.gsd.project(), &unit.id).map_or(Ok(()), Err)?;
                 rules::ready_task(&run.gsd.project(), &unit.id)?;

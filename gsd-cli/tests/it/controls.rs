@@ -187,3 +187,12 @@ fn a_quick_task_that_stopped_is_retried_resumed_or_skipped() {
     assert_eq!((idle.units().len(), world.read("README.md").as_str()), (6, "# Greetings\n"));
     assert_eq!(["Q001", "Q002"].map(|id| world.status_of(id)), ["skipped", "done"]);
 }
+
+#[test]
+fn short_ids_are_taken_within_the_work_in_hand() {
+    let world = World::new();
+    world.plan();
+    let found = ["S2", "t02", "S01/T01"].map(|id| world.gsd.find(id).unwrap().0.to_string());
+    assert_eq!(found, [S2, T2, T1]);
+    assert_eq!(world.gsd.find("T09").unwrap_err().to_string(), "there is no M001/S01/T09 in this project");
+}

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use clap::Args;
 use gsd_cli::{Event, LaunchLog, Result};
 use gsd_core::ledger::{Launch, Spend};
-use gsd_core::rules;
 use serde_json::json;
 
 use crate::app::{App, refused};
@@ -77,8 +76,7 @@ impl Log {
             Some((_, Ok(number))) => Some(number),
             Some((id, Err(_))) => {
                 // A task that a replan dropped is no longer in the plan, and still has its launches.
-                let id =
-                    rules::find(&gsd.project(), id).map(|(id, _)| id).or_else(|unknown| id.parse().or(Err(unknown)))?;
+                let id = gsd.find(id).map(|(id, _)| id).or_else(|unknown| id.parse().or(Err(unknown)))?;
                 let own = launches.iter().rfind(|launch| launch.unit.id == id);
                 own.or_else(|| launches.iter().rfind(|launch| id.contains(&launch.unit.id))).map(|launch| launch.number)
             }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use gsd_cli::{Gsd, Listing, Result};
 use gsd_core::model::Status;
-use gsd_core::{Document, ItemId, rules};
+use gsd_core::{Document, ItemId};
 use serde_json::json;
 
 use crate::app::App;
@@ -31,7 +31,7 @@ enum Files {
 impl List {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
         let gsd = app.gsd()?;
-        let within = self.id.map(|id| rules::find(&gsd.project(), &id)).transpose()?.map(|(id, _)| id);
+        let within = self.id.map(|id| gsd.find(&id)).transpose()?.map(|(id, _)| id);
         let mut listing = gsd.list();
         if let Some(within) = &within {
             listing.milestones.retain(|milestone| within.milestone() == Some(&milestone.id));

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::Args;
-use gsd_cli::{Error, Result};
+use gsd_cli::{Error, Gsd, Result};
 use gsd_core::model::{self, UatCase, UatResult};
-use gsd_core::{Document, ItemId, Project, SliceRef, rules};
+use gsd_core::{Document, ItemId, SliceRef};
 use serde_json::json;
 
 use crate::app::{App, refused, signals};
@@ -36,7 +36,7 @@ pub(crate) struct Uat {
 impl Uat {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
         let (gsd, interrupt) = (app.gsd()?, signals()?);
-        let slice = slice_to_try(&gsd.project(), self.id.as_deref())?;
+        let slice = slice_to_try(&gsd, self.id.as_deref())?;
         let script = || gsd.project().uat(&slice).unwrap_or_default();
         let mut results = self.given()?;
         let is_walk = results.is_empty() && !app.json && screen::Stream::Out.is_terminal();
@@ -80,8 +80,9 @@ impl Uat {
 }
 
 /// The latest slice within `id` that has untried cases, or else any script at all.
-fn slice_to_try(project: &Project, id: Option<&str>) -> Result<SliceRef> {
-    let within = id.map(|id| rules::find(project, id)).transpose()?.map(|(id, _)| id);
+fn slice_to_try(gsd: &Gsd, id: Option<&str>) -> Result<SliceRef> {
+    let project = gsd.project();
+    let within = id.map(|id| gsd.find(id)).transpose()?.map(|(id, _)| id);
     let within = within.map(|id| id.slice().map_or_else(|| id.clone(), ItemId::from));
     let mut latest = None;
     for milestone in project.milestones().iter().rev() {
