@@ -5,13 +5,25 @@ use super::documents::{PREFERENCES, Reading};
 use super::{Document, Project};
 use crate::format::{self, frontmatter, line_number};
 use crate::graph::{GraphFault, faults};
-use crate::model::{Slice, SlicePlan};
+use crate::model::{Slice, SlicePlan, Status};
 use crate::{Finding, ItemId, MilestoneId, SliceId, SliceRef, TaskId};
+
+/// Whose tasks and discussions are read. A waiting slice's can be left until its turn, which keeps `status` quick.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    NoSlice,
+    ReadySlices,
+    OpenSlices,
+}
 
 impl Project {
     /// What is wrong with the settings and, given a milestone, with the files that its open work depends on.
     /// An error here stops any launch.
     pub fn problems_for(&self, active: Option<&MilestoneId>) -> Vec<Finding> {
+        self.active_problems(active, Reach::ReadySlices)
+    }
+
+    fn active_problems(&self, active: Option<&MilestoneId>, reach: Reach) -> Vec<Finding> {
         let mut found = self.problems_in(&self.read_preferences(), || self.root_file(PREFERENCES));
         found.extend(self.queue_order().err());
         found.extend(self.problems_in(&self.read_notes(None), || self.notes_path(None)));
@@ -20,16 +32,16 @@ impl Project {
             found.extend(self.problems_in(&self.read_discussion(&item), || self.path(&item, Document::Context)));
             found.extend(self.problems_in(&self.read_notes(Some(&item)), || self.notes_path(Some(&item))));
             found.extend(self.reading_problem(&self.path(&item, Document::Summary)));
-            found.extend(self.plan_problems(id, true));
+            found.extend(self.plan_problems(id, reach));
         }
         found
     }
 
     /// Those problems, and as warnings the problems of every other roadmap, slice plan and quick task.
     pub fn problems(&self, active: Option<&MilestoneId>) -> Vec<Finding> {
-        let mut found = self.problems_for(active);
+        let mut found = self.active_problems(active, Reach::OpenSlices);
         for milestone in self.milestones().iter().filter(|milestone| Some(&milestone.id) != active) {
-            found.extend(self.plan_problems(&milestone.id, false).into_iter().map(Finding::into_warning));
+            found.extend(self.plan_problems(&milestone.id, Reach::NoSlice).into_iter().map(Finding::into_warning));
         }
         for quick in self.quick_tasks().into_iter().map(ItemId::from) {
             found.extend(self.task_problems(&quick).into_iter().map(Finding::into_warning));
@@ -59,7 +71,7 @@ impl Project {
         found
     }
 
-    fn plan_problems(&self, id: &MilestoneId, is_active: bool) -> Vec<Finding> {
+    fn plan_problems(&self, id: &MilestoneId, reach: Reach) -> Vec<Finding> {
         let mut found = self.problems_in(&self.read_roadmap(id), || self.path(&id.into(), Document::Plan));
         for slice in self.roadmap(id).iter().flat_map(|roadmap| &roadmap.slices) {
             let full = id.slice(&slice.id);
@@ -68,7 +80,8 @@ impl Project {
                 found.extend(own.into_iter().map(Finding::into_warning));
             } else {
                 found.extend(own);
-                if is_active {
+                let is_open = |other: &SliceId| self.status(&id.slice(other).into()) == Some(Status::Open);
+                if reach == Reach::OpenSlices || reach == Reach::ReadySlices && !slice.depends.iter().any(is_open) {
                     found.extend(self.open_slice_problems(&full, slice));
                 }
             }

@@ -61,7 +61,9 @@ pub(crate) fn members<'a>(gsd: &'a Command, names: &'a [&str]) -> impl Iterator<
 
 fn grouped() -> Command {
     const NAME_WIDTH: usize = 12;
-    let gsd = Cli::command();
+    let mut gsd = Cli::command();
+    // Commands are otherwise put together only when they are used.
+    gsd.build();
     let (header, literal) = (*gsd.get_styles().get_header(), *gsd.get_styles().get_literal());
     let columns = console::Term::stdout().size_checked().map_or(100, |(_, columns)| usize::from(columns));
     let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
@@ -74,7 +76,7 @@ fn grouped() -> Command {
         }
     }
     let _ = write!(template, "\n{header}Options:{header:#}\n{{options}}{{after-help}}");
-    gsd.help_template(template).after_help(closing_words())
+    Cli::command().help_template(template).after_help(closing_words())
 }
 
 pub(crate) fn closing_words() -> String {

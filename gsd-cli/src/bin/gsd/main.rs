@@ -39,6 +39,7 @@ struct Cli {
 
 /// Each command's help is on its arguments. `help::GROUPS` places it in `gsd --help`.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Auto(run::Auto),
     Next(run::Next),
@@ -54,6 +55,7 @@ enum Command {
     Compile(prompts::Compile),
     Template(prompts::Template),
     Prune(prompts::Prune),
+    #[command(visible_alias = "history-digest")]
     Digest(history::Digest),
     Recall(history::Recall),
     Cost(ledger::Cost),

@@ -88,3 +88,9 @@ fn manage_always_replies_in_json() {
     ];
     assert_transcript!(inputs.map(|(arguments, input)| cli.run_with_input(arguments, input)).join("\n"));
 }
+
+#[test]
+fn prune_keeps_numbers_as_they_were_written() {
+    let history = r#"[{"role":"user","content":"Hi","p":0.9999999999999999,"n":18446744073709551616}]"#;
+    assert!(Cli::new().run_with_input("prune", history).contains(history));
+}

@@ -12,7 +12,6 @@ use crate::screen::{Text, bold, dim, plain};
 
 /// Print what was built, with patterns, decisions and stack, as JSON
 #[derive(Args)]
-#[command(visible_alias = "history-digest")]
 pub(crate) struct Digest {}
 
 impl Digest {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand};
 use gsd_cli::Result;
 use gsd_context::Prompt;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::app::{App, print_json, refused};
@@ -109,8 +110,21 @@ impl Prune {
             return Err(invalid("there are no messages on stdin".to_owned()));
         }
         let input = io::read_to_string(io::stdin()).map_err(|error| invalid(format!("cannot read stdin: {error}")))?;
-        let messages: Vec<Value> = serde_json::from_str(input.trim_start_matches('\u{feff}'))
-            .map_err(|error| invalid(format!("the input is not an array of messages: {error}")))?;
-        print_json(&gsd_context::prune(messages))
+        let input = input.trim_start_matches('\u{feff}');
+        let unreadable = |error| invalid(format!("the input is not an array of messages: {error}"));
+        let messages: Vec<Value> = serde_json::from_str(input).map_err(unreadable)?;
+        let written: Vec<&RawValue> = serde_json::from_str(input).map_err(unreadable)?;
+        // A message that is kept whole goes out as it came in, since reading rounds long numbers.
+        let mut unused = messages.len();
+        let mut as_written = |kept: Value| match messages.iter().take(unused).rposition(|message| *message == kept) {
+            Some(at) => {
+                unused = at;
+                written[at].get().to_owned()
+            }
+            None => kept.to_string(),
+        };
+        let mut kept: Vec<_> = gsd_context::prune(messages.clone()).into_iter().rev().map(&mut as_written).collect();
+        kept.reverse();
+        print_json(&RawValue::from_string(format!("[{}]", kept.join(","))).map_err(unreadable)?)
     }
 }
