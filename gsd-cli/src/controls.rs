@@ -280,9 +280,7 @@ impl Gsd {
                 "Follow it with `gsd status --watch`, or end it with `gsd stop`.",
             )
         })?;
-        let mut tx = self.begin()?;
-        tx.bury_launches()?;
-        tx.close_ledger()?;
+        self.begin_as(true)?.close_ledger()?;
         Ok(lock)
     }
 

@@ -105,7 +105,7 @@ impl From<gsd_git::Error> for Error {
             CheckedOutElsewhere { path, .. } => {
                 format!("git -C {} switch --detach", shell_word(&path.to_string_lossy()))
             }
-            InTheWay { .. } | Locked { .. } => {
+            InTheWay { .. } | Locked { .. } | CannotSign { .. } => {
                 return Self::blocked(format!("{error}; {}", error.remedy()), "gsd auto");
             }
             _ => return Self::Git(error),

@@ -117,11 +117,7 @@ impl Gsd {
 /// The commits that hold an item's code, newest first.
 fn commits_of(tx: &mut Tx, id: &ItemId, branch: &str) -> Result<Vec<Oid>> {
     let latest = |tx: &mut Tx, id: &ItemId, kind: StepKind| -> Result<Option<Oid>> {
-        let commits = tx.commits_for(id, branch)?.into_iter();
-        Ok(commits
-            .take_while(|commit| !StepKind::Undo.is_of(commit))
-            .find(|commit| kind.is_of(commit))
-            .map(|commit| commit.id))
+        Ok(tx.commits_for(id, branch)?.into_iter().find(|commit| kind.is_of(commit)).map(|commit| commit.id))
     };
     let ItemId::Slice(slice) = id else { return Ok(latest(tx, id, StepKind::Task)?.into_iter().collect()) };
     if let Some(landing) = latest(tx, id, StepKind::Land)? {

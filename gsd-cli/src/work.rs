@@ -22,6 +22,8 @@ pub(crate) struct Work {
     /// Why each unit was last refused, for its next prompt.
     pub(crate) failures: Vec<(Unit, Vec<Finding>)>,
     pub(crate) handovers: Vec<Handover>,
+    /// Files that changed during launches that commit no code.
+    pub(crate) strays: Vec<String>,
     /// The folders of parallel workers' checkouts.
     pub(crate) workers: Vec<PathBuf>,
     pub(crate) halt: Option<Halt>,
@@ -74,6 +76,8 @@ pub(crate) struct Started {
     pub(crate) checkpoint: Snapshot,
     /// As they stood at the start. A replan or `gsd retry` clears them, and the next start fixes them afresh.
     pub(crate) checks: Option<Checks>,
+    /// The working tree as its last launch left it, until work on it goes on.
+    pub(crate) left: Option<Snapshot>,
 }
 
 /// A launch that has not ended.
@@ -86,6 +90,10 @@ pub(crate) struct Live {
     pub(crate) branch: String,
     /// The branch's tip then, which the agent must not drop from it.
     pub(crate) tip: Option<Oid>,
+    /// The working tree then, for a unit that is not meant to change it.
+    pub(crate) before: Option<Snapshot>,
+    /// Whether its item's checks were failing then.
+    pub(crate) was_failing: bool,
     /// Marks its processes.
     pub(crate) tag: String,
     pub(crate) worker: Option<Worker>,

@@ -250,6 +250,12 @@ impl Repo {
         self.retreat(branch, base).map(Some)
     }
 
+    /// The latest commit that two others both contain, if there is one.
+    pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
+        let found = self.git_read("merge-base").args([one.as_str(), other.as_str()]).answer()?;
+        found.map(|id| String::from_utf8_lossy(&id).trim().parse()).transpose()
+    }
+
     /// Whether `descendant` is `ancestor` or comes after it.
     pub fn is_ancestor(&self, ancestor: &Oid, descendant: &Oid) -> Result<bool> {
         self.objects().is_ancestor(ancestor, descendant)

@@ -113,6 +113,9 @@ impl Repo {
                 return Error::Locked { path };
             }
         }
+        if outcome.code == Some(128) && outcome.words().contains("failed to write commit object") {
+            return Error::CannotSign { output: outcome.words() };
+        }
         let was_killed = outcome.code.is_none() && outcome.stuck.is_none();
         if was_killed { outcome.failure() } else { Error::Refused { output: outcome.words() } }
     }

@@ -65,9 +65,15 @@ pub enum Error {
         /// The lock file.
         path: PathBuf,
     },
-    /// A hook or the signing program refused a commit.
+    /// A hook refused a commit.
     #[error("git refused the commit:\n{output}")]
     Refused {
+        /// What was printed, cut in the middle if long.
+        output: String,
+    },
+    /// The signing program is missing or failed, so no commit can be made.
+    #[error("git cannot sign commits:\n{output}")]
+    CannotSign {
         /// What was printed, cut in the middle if long.
         output: String,
     },
@@ -137,7 +143,8 @@ impl Error {
             Self::Locked { path } => {
                 format!("wait for the other git command; if there is none, delete {}", path.display())
             }
-            Self::Refused { .. } => "fix what the hook or the signing program reports, then try again".into(),
+            Self::Refused { .. } => "fix what the hook reports, then try again".into(),
+            Self::CannotSign { .. } => "make `git commit` able to sign without asking, then try again".into(),
             Self::Conflict { .. } => "combine the changes to those files by hand, commit, then try again".into(),
             Self::InTheWay { .. } => "commit those files or move them away, then try again".into(),
             Self::NotContained { branch, missing } => format!("merge {missing} into {branch}, then try again"),

@@ -95,14 +95,14 @@ impl Repo {
         Ok(Snapshot { head, code: trees.without(&tree, &self.own_folder)?, tree, left_out })
     }
 
-    /// The snapshot with these files as its commit has them: a checkpoint for work that began before one was taken.
-    pub fn rewind(&self, snapshot: &Snapshot, paths: &[impl AsRef<str>]) -> Result<Snapshot> {
+    /// `base`, with these files or folders as `source` has them.
+    pub fn graft(&self, base: &Snapshot, source: &Snapshot, paths: &[impl AsRef<str>]) -> Result<Snapshot> {
         let wanted: Vec<_> = paths.iter().filter_map(|path| self.resolve(path.as_ref()).ok()).collect();
-        let mut back = self.code_differences(&snapshot.tree, &snapshot.head)?;
-        back.retain(|difference| wanted.iter().any(|path| paths::within(&difference.path, path)));
+        let mut taken = self.code_differences(&base.tree, &source.tree)?;
+        taken.retain(|difference| wanted.iter().any(|path| paths::within(&difference.path, path)));
         let mut trees = self.trees();
-        let tree = trees.edit(Some(&snapshot.tree), &tree::edits_of(&back))?;
-        Ok(Snapshot { code: trees.without(&tree, &self.own_folder)?, tree, ..snapshot.clone() })
+        let tree = trees.edit(Some(&base.tree), &tree::edits_of(&taken))?;
+        Ok(Snapshot { code: trees.without(&tree, &self.own_folder)?, tree, ..base.clone() })
     }
 
     /// The files in the own folder that differ between two snapshots.

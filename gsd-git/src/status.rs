@@ -113,6 +113,22 @@ impl Repo {
         Ok(self.listed(changed.iter().filter(|path| self.is_code(path))))
     }
 
+    /// The submodules with uncommitted changes inside them, which no snapshot or commit here holds.
+    pub fn dirty_submodules(&self) -> Result<Vec<String>> {
+        if !self.location().top.join(".gitmodules").exists() {
+            return Ok(Vec::new());
+        }
+        let status =
+            self.git_read("status").args(["--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=none"]).run()?;
+        // `1 XY Scmu` and five more fields come before the path; `m` and `u` tell of changed and untracked files.
+        let dirty = program::records(&status).filter_map(|record| {
+            let fields: Vec<_> = record.splitn(9, |byte| *byte == b' ').collect();
+            let [b"1", _, [b'S', _, inside @ ..], .., path] = fields[..] else { return None };
+            (inside != b"..").then_some(path)
+        });
+        Ok(self.listed(dirty))
+    }
+
     /// Whether the own folder can be committed: it cannot if it is ignored or a symlink.
     pub fn commits_own_folder(&self) -> Result<bool> {
         if self.own_folder_is_foreign() {

@@ -3,7 +3,7 @@
 use gsd_core::action::{Action, ValidateMilestone};
 use gsd_core::ledger::{Allowance, Entry};
 use gsd_core::model::{Land, Status, Summary, ValidationVerdict};
-use gsd_core::{Document, Draft, Evidence, ItemId, MilestoneId, rules, views};
+use gsd_core::{Document, Draft, Evidence, Finding, ItemId, MilestoneId, Verdict, rules, views};
 use serde_json::json;
 
 use super::Success;
@@ -71,9 +71,21 @@ impl Gsd {
             Some(branch) => branch,
             None => tx.arrive_at(&id)?,
         };
+        let live = tx.live().cloned();
+        let strays = live.iter().filter(|live| live.was_failing).map(|live| tx.strays_of(live)).next().transpose()?;
+        let tip = tx.repo()?.branch_tip(&branch)?;
         drop(tx);
-        let checks = rules::checks_for(&self.project(), &id);
-        Ok((branch, self.check(&self.repo()?, &id, &checks, None)?.evidence))
+        // A commit made during validation has passed no gate, so everything is checked again.
+        let has_new_commits = live.is_some_and(|live| live.tip != tip);
+        let project = self.project();
+        let checks =
+            if has_new_commits { rules::audit_checks(&project, milestone) } else { rules::checks_for(&project, &id) };
+        let mut evidence = self.check(&self.repo()?, &id, &checks, None)?.evidence;
+        let message = "changed during validation, which commits no code, so checks that now pass prove nothing";
+        let blamed = strays.into_iter().flatten().filter(|_| evidence.verdict() != Verdict::Fail);
+        let blamed: Vec<_> = blamed.map(|path| Finding::error("stray-change", path, message)).collect();
+        evidence.findings.extend(blamed);
+        Ok((branch, evidence))
     }
 
     fn closing_summary(&self, draft: &Draft, milestone: &MilestoneId) -> Summary {
@@ -84,6 +96,7 @@ impl Gsd {
 
     fn finish_milestone(&self, tx: &mut Tx, mut draft: Draft, milestone: &MilestoneId, branch: &str) -> Result<()> {
         let id = ItemId::from(milestone);
+        tx.save_foreign_summary(milestone)?;
         let wants_request = draft.preferences().git.land == Land::Branch;
         if wants_request {
             let description = views::pull_request(&draft, milestone);

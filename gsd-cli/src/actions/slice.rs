@@ -129,6 +129,8 @@ impl Gsd {
     ) -> Result<()> {
         let (id, code) = (ItemId::from(slice), self.sources());
         tx.require_on(&closing.branch)?;
+        tx.save_files_of(&id, &[Document::Summary, Document::Uat])?;
+        tx.save_foreign_summary(&slice.milestone)?;
         let changed = self.files_of_slice(tx, slice, closing)?;
         let mut draft = tx.project().draft();
         let mut summary =

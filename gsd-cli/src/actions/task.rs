@@ -2,7 +2,7 @@
 
 use gsd_core::action::{Action, CompleteTask};
 use gsd_core::model::Status;
-use gsd_core::{Checks, Edits, Finding, ItemId, Refusal, Verdict, rules};
+use gsd_core::{Checks, Document, Edits, Finding, ItemId, Refusal, Verdict, rules};
 use gsd_git::{Committed, Message};
 use serde_json::json;
 
@@ -29,6 +29,8 @@ impl Gsd {
             tx.arrive_at(&id)?;
             rules::ready_task(&tx.project(), &id)?;
             tx.start(&id, false)?;
+            tx.keep_out_unrelated_edits(&id)?;
+            tx.take_over(&id)?;
         }
         let prompt = self.context(Some(&id.to_string()), None)?;
         Success::with(&json!({"id": id, "prompt": prompt.prompt, "tokens": prompt.tokens}))
@@ -57,7 +59,9 @@ impl Gsd {
             drop(tx);
             return self.hand_in(&id, input, &worker);
         }
-        let started = tx.start(&id, true)?;
+        let is_apart = tx.work().handovers.iter().any(|handover| handover.id == id);
+        let started = tx.start(&id, !is_apart)?;
+        tx.take_over(&id)?;
         if waiver.is_some() {
             tx.advance_checkpoints()?;
         } else {
@@ -95,6 +99,9 @@ impl Gsd {
         let checks = checks.unwrap_or_else(|| rules::checks_for(&self.project(), id));
         let mut checked = self.check(&repo, id, &checks, Some(&checkpoint))?;
         checked.evidence.waiver = waiver.map(str::to_owned);
+        let message = "is a submodule with uncommitted changes, which the checks saw and no commit holds";
+        let submodules = repo.dirty_submodules()?.into_iter();
+        checked.evidence.findings.extend(submodules.map(|path| Finding::warning("not-committed", path, message)));
         checked.evidence.findings.extend(self.uncommitted_artifacts(&repo, &checks, &checked)?);
 
         let mut tx = self.begin()?;
@@ -106,6 +113,7 @@ impl Gsd {
         tx.work().started(id).ok_or_else(gone)?;
         tx.require_on(&branch)?;
         let edits = self.closing_edits(self.root(), id, input, &checked)?;
+        tx.save_files_of(id, &[Document::Summary])?;
         let task = tx.project().task(id).unwrap_or_default();
         let message = Message::new(rules::commit_kind(&task, &checked.changed), id.to_string(), &input.one_liner)
             .body(&input.narrative);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use gsd_agent::{Access, Agent, Ending, Report, ToolServer, Usage};
 use gsd_context::{Angle, Channel, Prompt};
 use gsd_core::ledger::{self, Admission, End, Entry, Outcome};
-use gsd_core::{Blocked, Evidence, Finding, Unit, UnitKind};
+use gsd_core::{Blocked, Evidence, Finding, Unit, UnitKind, Verdict};
 use gsd_verify::Sources;
 use jiff::{SignedDuration, Timestamp};
 
@@ -20,6 +20,8 @@ const LOG_POLL: Duration = Duration::from_millis(40);
 const WAIT_SLICE: Duration = Duration::from_secs(5);
 /// Lines of an agent's raw output that are logged; one that prints for ever must not fill the disk.
 const OUTPUT_LINES: usize = 5_000;
+/// How much of a refusal goes into the ledger's line on a launch.
+const REFUSAL_CHARS: usize = 200;
 /// How long the fallback stands in when a quota gives no reset time.
 const UNSTATED_REST: SignedDuration = SignedDuration::from_hours(1);
 
@@ -71,6 +73,8 @@ impl Run<'_> {
             lane: entry.lane.clone(),
             branch: job.branch.clone(),
             tip: tx.repo()?.branch_tip(&job.branch)?,
+            before,
+            was_failing: job.evidence.as_ref().is_some_and(|evidence| evidence.verdict() == Verdict::Fail),
             tag: format!("launch-{number}-{}{}", crate::gsd::random_tag(), crate::gsd::random_tag()),
             worker: job.worker.clone(),
             state: LiveState::Working,
@@ -97,7 +101,7 @@ impl Run<'_> {
             *self.resting.lock().unwrap_or_else(PoisonError::into_inner) = until;
         }
 
-        let (end, stop) = self.conclude(job, &live, report, before.as_ref())?;
+        let (end, stop) = self.conclude(job, &live, report)?;
         let (outcome, seconds) = (end.outcome, end.at.duration_since(started_at).as_secs_f64());
         self.gsd.emit(Event::Ended { launch: number, unit: job.unit.clone(), end, seconds });
         self.require_uninterrupted()?;
@@ -216,13 +220,7 @@ impl Run<'_> {
     }
 
     /// Judges a launch by the state it left, and closes it. Also returns the stop that it calls for, if any.
-    fn conclude(
-        &self,
-        job: &Job,
-        launched: &Live,
-        report: Report,
-        before: Option<&gsd_git::Snapshot>,
-    ) -> Result<(End, Option<Error>)> {
+    fn conclude(&self, job: &Job, launched: &Live, report: Report) -> Result<(End, Option<Error>)> {
         let state = |work: &Work| work.launch(launched.number).map_or(LiveState::Working, |live| live.state.clone());
         let mut tx = self.gsd.begin()?;
         let mut live = Live { state: state(tx.work()), ..launched.clone() };
@@ -239,6 +237,10 @@ impl Run<'_> {
             tx.salvage(&live, &why)?;
         }
         tx.keep_unfinished(&live)?;
+        if stop.is_none() {
+            tx.note_left(&job.unit.id)?;
+            tx.report_strays(&live)?;
+        }
         let mut end = End::new(outcome, Timestamp::now());
         (end.detail, end.model) = (why, report.model);
         note_usage(&mut end, report.usage);
@@ -249,9 +251,6 @@ impl Run<'_> {
         tx.update(|work| work.launches.retain(|other| other.number != live.number))?;
         drop(tx);
 
-        if let (Some(before), None) = (before, &stop) {
-            self.report_stray_changes(&job.unit, before)?;
-        }
         stop = stop.or(match (std::mem::replace(&mut live.state, LiveState::Closed), report.ending) {
             (LiveState::Stopped(blocked), _) => Some(blocked.into()),
             (LiveState::Working, Ending::Broken { reason, remedy }) => {
@@ -282,19 +281,6 @@ impl Run<'_> {
         }
         Ok((end, stop))
     }
-
-    /// No commit takes code from a unit that is not a task, so a person should know that it is there.
-    fn report_stray_changes(&self, unit: &Unit, before: &gsd_git::Snapshot) -> Result<()> {
-        let repo = self.gsd.repo()?;
-        let now = repo.snapshot()?;
-        if now.code != before.code {
-            for change in repo.changes(&repo.advance(before)?, &now)? {
-                let message = format!("changed during {unit}, which commits no code, so it is left uncommitted");
-                self.gsd.warn(Finding::warning("stray-change", change.path, message));
-            }
-        }
-        Ok(())
-    }
 }
 
 /// The outcome of a launch, and the words for it.
@@ -306,8 +292,8 @@ fn judge(unit: &Unit, state: &LiveState, ending: &Ending, failures: &[Finding]) 
         (_, Ending::Finished) => {
             let action = unit.kind.closing_action();
             let refused = failures.iter().find(|finding| finding.is_error()).map(|first| {
-                let first = first.to_string();
-                format!("`{action}` was refused: {}", first.lines().next().unwrap_or_default())
+                let words = first.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+                format!("`{action}` was refused: {}", words.chars().take(REFUSAL_CHARS).collect::<String>())
             });
             return (Outcome::Failed, refused.unwrap_or_else(|| format!("the agent left without calling `{action}`")));
         }

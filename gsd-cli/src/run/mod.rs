@@ -7,7 +7,7 @@ mod tools;
 mod wave;
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use gsd_core::ledger::{Budget, Outcome};
 use gsd_core::model::{Question, Status};
@@ -133,13 +133,17 @@ impl Gsd {
         if !self.store.is_running() {
             let _ = std::fs::remove_file(&request);
         }
-        let _lock = self.hold_runner_out()?;
+        let lock = self.hold_runner_out()?;
+        // Only tells a crash's time, so a failure to set it stops nothing.
+        let mark_alive = || drop(lock.set_modified(SystemTime::now()));
+        mark_alive();
         let gsd = self.clone().with_cancel(self.cancel.child());
         let run = Run { first_launch: self.store.ledger()?.next_number(), gsd, options, resting: Mutex::new(None) };
-        let finished = run.gsd.cancel.child();
+        let finished = Cancel::new();
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 while finished.sleep(STOP_POLL) {
+                    mark_alive();
                     if request.exists() {
                         run.gsd.cancel.cancel();
                     }
@@ -246,7 +250,9 @@ impl Run<'_> {
         if [ledger.exhausted(unit, None), ledger.overspent(&self.budget())].contains(&Some(blocked.clone())) {
             return;
         }
-        let halt = Halt { unit: Some(unit.clone()), blocked: blocked.clone(), until_on: None };
+        // The stop may have come after a switch of branch, where another unit is due.
+        let due = self.gsd.position_in(&self.gsd.project(), self.options.milestone.as_ref()).next;
+        let halt = Halt { unit: due, blocked: blocked.clone(), until_on: None };
         let is_known = |work: &Work| work.halt.as_ref().is_some_and(|known| known.blocked == *blocked);
         let _ = self
             .gsd

@@ -20,9 +20,14 @@ impl Run<'_> {
     pub(super) fn preflight(&self, command: &str, resumes: impl Fn(&ItemId) -> bool) -> Result<()> {
         let mut tx = self.gsd.begin()?;
         tx.current_branch()?;
-        // Changes that a begun task finds are its own; what was there before it was allowed when it began.
-        let has_begun = tx.work().started.iter().any(|started| resumes(&started.id));
-        let dirty = if self.options.allow_dirty || has_begun { Vec::new() } else { tx.repo()?.dirty_tracked()? };
+        let mut dirty = if self.options.allow_dirty { Vec::new() } else { tx.repo()?.dirty_tracked()? };
+        // What a begun task changed is its own, and what was there before it was allowed when it began.
+        let begun: Vec<_> = tx.work().started.iter().map(|started| started.id.clone()).filter(resumes).collect();
+        for id in &begun {
+            let unrelated = tx.unrelated_edits(id)?;
+            dirty.retain(|path| unrelated.contains(path));
+        }
+        dirty.retain(|path| !tx.work().strays.contains(path));
         if !dirty.is_empty() {
             let mut named = dirty.iter().take(DIRTY_FILES_NAMED).cloned().collect::<Vec<_>>().join(", ");
             if dirty.len() > DIRTY_FILES_NAMED {
@@ -87,6 +92,8 @@ impl Run<'_> {
     pub(super) fn begin_task(&self, id: &ItemId) -> Result<bool> {
         let mut tx = self.gsd.begin()?;
         // Between launches, a commit is a person's.
+        let begun: Vec<_> = tx.work().started.iter().map(|started| started.id.clone()).collect();
+        begun.iter().try_for_each(|task| tx.keep_out_unrelated_edits(task))?;
         tx.advance_checkpoints()?;
         tx.start(id, false)?;
         Ok(tx.take_over(id)?.is_some())

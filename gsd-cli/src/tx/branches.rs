@@ -105,6 +105,7 @@ impl Tx<'_> {
         };
         let slice = id.slice().filter(|_| branches);
         if let Some(left) = slice_of(&current).filter(|_| branches) {
+            self.repo()?.branch_tip(&current)?.iter().try_for_each(|tip| self.require_own(&left, tip))?;
             if Some(&left) == slice {
                 return Ok(Place { branch: current, moved: false });
             }
@@ -239,6 +240,7 @@ impl Tx<'_> {
         let (repo, branch, id) = (self.repo()?, slice_branch(slice), ItemId::from(slice));
         if let Some(tip) = repo.branch_tip(&branch)?.map_or_else(|| repo.remote_tip(&branch), |tip| Ok(Some(tip)))? {
             if !self.has_landed(&id, &tip, trunk)? {
+                self.require_own(slice, &tip)?;
                 self.commit_plans(&(&slice.milestone).into(), trunk, "Update the plan")?;
                 repo.switch(&branch)?;
                 self.changed = true;

@@ -3,11 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::time::SystemTime;
 
 use gsd_core::{Edits, Finding, ItemId, STATE_DIR};
 use serde::{Deserialize, Serialize};
 
 use super::Tx;
+use super::recover::written_after;
 use crate::Result;
 
 const RECORD: &str = "guard.json";
@@ -41,10 +43,11 @@ impl Tx<'_> {
         Ok(self.writer.keep(RECORD, &guard)?)
     }
 
-    pub(super) fn enforce_guard(&mut self) -> Result<()> {
+    /// With `died_at`, the runner is dead, and what was written since is a person's edit.
+    pub(super) fn enforce_guard(&mut self, died_at: Option<SystemTime>) -> Result<()> {
         if let Some(guard) = self.gsd.store.kept::<Guard>(RECORD)? {
             if guard.head == self.gsd.head_file() {
-                self.set_aside(&guard)?;
+                self.set_aside(&guard, died_at)?;
             }
             self.writer.forget(RECORD)?;
         }
@@ -52,7 +55,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    fn set_aside(&mut self, guard: &Guard) -> Result<()> {
+    fn set_aside(&mut self, guard: &Guard, died_at: Option<SystemTime>) -> Result<()> {
         let now = self.guarded_files(&guard.folders);
         let is_intact = |path: &String| match (guard.files.get(path), now.get(path)) {
             (before, Some(text)) if REGISTERS.map(at_top).contains(path) => {
@@ -60,7 +63,9 @@ impl Tx<'_> {
             }
             (before, text) => before == text,
         };
-        let paths: BTreeSet<_> = now.keys().chain(guard.files.keys()).filter(|path| !is_intact(path)).collect();
+        let is_persons = |path: &String| written_after(&self.gsd.root().join(path), died_at);
+        let paths: BTreeSet<_> =
+            now.keys().chain(guard.files.keys()).filter(|path| !is_intact(path) && !is_persons(path)).collect();
         let edited: Vec<_> = paths.iter().filter_map(|path| Some((*path, now.get(*path)?))).collect();
         if !edited.is_empty() {
             let saved = self.repo()?.save_files("plan-edits", &edited)?;

@@ -1,8 +1,8 @@
 //! Leaving a slice's branch other than by closing the slice: it was skipped, parked, overtaken or ticked by hand.
 
 use gsd_core::model::Status;
-use gsd_core::{Edits, ItemId, SliceRef};
-use gsd_git::Message;
+use gsd_core::{Edits, ItemId, STATE_DIR, SliceRef};
+use gsd_git::{Message, Snapshot};
 
 use super::step::tip;
 use super::{Step, StepKind, Tx, slice_branch};
@@ -21,19 +21,30 @@ impl Tx<'_> {
         }
         self.set_aside_work(&id)?;
         self.commit_plans(&id, &branch, "Update the plan")?;
-        self.merge_trunk(slice, &trunk)?;
         let project = self.project();
         if project.status(&id) == Some(Status::Done) {
+            self.merge_trunk(slice, &trunk)?;
             let closing = Message::new("docs", id.to_string(), "Close the slice, as ticked by hand");
             let landing = Some((trunk.as_str(), Message::new("feat", id.to_string(), project.title(&id))));
             self.take(Step { landing, ..Step::new(&id, StepKind::Close, &branch, closing, Edits::default()) })?;
             return Ok(trunk);
         }
 
-        let (ours, theirs) = (repo.snapshot_of(&tip(&repo, &branch)?)?, repo.snapshot_of(&tip(&repo, &trunk)?)?);
-        let own = format!("{}/", project.folder(&id));
-        let mut paths = repo.own_changes(&theirs, &ours)?;
-        paths.retain(|path| !path.starts_with(&own));
+        // A quick task's files stay with its code.
+        let stays = [format!("{}/", project.folder(&id)), format!("{STATE_DIR}/quick/")];
+        let since_fork = |of: &str| -> Result<(Snapshot, Vec<String>)> {
+            let fork = repo.merge_base(&tip(&repo, &branch)?, &tip(&repo, &trunk)?)?;
+            let fork = repo.snapshot_of(&fork.map_or_else(|| tip(&repo, &trunk), Ok)?)?;
+            let mut paths = repo.own_changes(&fork, &repo.snapshot_of(&tip(&repo, of)?)?)?;
+            paths.retain(|path| !stays.iter().any(|folder| path.starts_with(folder)));
+            Ok((fork, paths))
+        };
+        // Only a file that both have changed needs a merge, so a conflict in code does not keep a slice from being left.
+        let on_trunk = since_fork(&trunk)?.1;
+        if since_fork(&branch)?.1.iter().any(|path| on_trunk.contains(path)) {
+            self.merge_trunk(slice, &trunk)?;
+        }
+        let ((theirs, paths), ours) = (since_fork(&branch)?, repo.snapshot_of(&tip(&repo, &branch)?)?);
         let as_on = |snapshot| -> Result<Edits> {
             let mut edits = Edits::default();
             let texts =

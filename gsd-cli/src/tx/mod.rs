@@ -5,13 +5,14 @@ mod guard;
 mod leaving;
 mod recover;
 mod step;
+mod strays;
 mod tasks;
 
 use std::time::SystemTime;
 
 pub(crate) use branches::slice_branch;
 use gsd_core::ledger::{Entry, Ledger};
-use gsd_core::{Draft, Edits, Finding, Project, Writer, rules, views};
+use gsd_core::{Document, Draft, Edits, Finding, ItemId, MilestoneId, Project, Writer, rules, views};
 use gsd_git::Repo;
 pub(crate) use step::{Step, StepKind};
 
@@ -32,10 +33,15 @@ pub(crate) struct Tx<'a> {
 
 impl Gsd {
     pub(crate) fn begin(&self) -> Result<Tx<'_>> {
+        self.begin_as(false)
+    }
+
+    /// The first turn of whoever has just taken the runner's lock, and so knows that any earlier runner is dead.
+    pub(crate) fn begin_as(&self, is_new_runner: bool) -> Result<Tx<'_>> {
         let writer = self.store.lock()?;
         let work = Work::load(&self.store)?;
         let mut tx = Tx { gsd: self, writer, work, repo: None, changed: false, guarded: false };
-        let is_running = self.store.is_running();
+        let is_running = !is_new_runner && self.store.is_running();
         if let Some(number) = self.launch.filter(|number| !is_running || tx.work.launch(*number).is_none()) {
             return Err(Error::refused("launch_ended", format!("launch {number} has ended"), "Stop now."));
         }
@@ -114,6 +120,19 @@ impl Tx<'_> {
     pub(crate) fn apply(&mut self, edits: &Edits) -> Result<()> {
         self.changed |= !edits.is_empty();
         Ok(self.writer.apply(edits)?)
+    }
+
+    /// Saves those of an item's files that exist, since closing it writes them anew.
+    pub(crate) fn save_files_of(&mut self, id: &ItemId, documents: &[Document]) -> Result<()> {
+        let (project, mut doomed) = (self.project(), Edits::default());
+        documents.iter().for_each(|document| doomed.set(project.path(id, *document), None));
+        self.save_replaced(id, &doomed)
+    }
+
+    /// The same for a milestone's summary, unless it is gsd's own, which is only ever derived.
+    pub(crate) fn save_foreign_summary(&mut self, id: &MilestoneId) -> Result<()> {
+        let is_derived = self.project().summary(&id.into()).is_none_or(|summary| summary.variant.is_some());
+        if is_derived { Ok(()) } else { self.save_files_of(&id.into(), &[Document::Summary]) }
     }
 
     /// Saves the files that `edits` would replace or remove, where a person may have written in them.

@@ -1,29 +1,44 @@
 //! Clearing up after a process that died.
 
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
 use gsd_core::ledger::{End, Entry, Outcome};
 
 use super::Tx;
 use crate::log::Tail;
 use crate::{Event, Result};
 
+/// A runner marks its lock more often than this, and its watchdog ends an agent sooner.
+const LAST_BREATH: Duration = Duration::from_millis(300);
+
 impl Tx<'_> {
     pub(super) fn recover(&mut self, is_running: bool) -> Result<()> {
+        let mut died_at = None;
         if !is_running {
             self.end_survivors();
+            died_at = self.gsd.store.runner_last_seen().and_then(|seen| seen.checked_add(LAST_BREATH));
         }
-        self.enforce_guard()?;
+        self.enforce_guard(died_at)?;
         self.resolve_intent()?;
         self.deliver_carried()?;
-        if is_running { Ok(()) } else { self.bury_launches() }
+        if is_running { Ok(()) } else { self.bury_launches(died_at) }
     }
 
-    /// Ends the launches of a runner that died. Only for when no other runner can be alive.
-    pub(crate) fn bury_launches(&mut self) -> Result<()> {
-        self.end_survivors();
+    /// Ends the launches of a runner that died. Whatever was written after `died_at` is a person's.
+    fn bury_launches(&mut self, died_at: Option<SystemTime>) -> Result<()> {
         if !self.work.launches.is_empty() {
             self.close_ledger()?;
         }
+        let last_commit = self.gsd.location.as_ref().map(|location| location.git_dir.join("COMMIT_EDITMSG"));
+        let has_person_committed = last_commit.is_some_and(|file| written_after(&file, died_at));
         for live in self.work.launches.clone() {
+            let started = self.work.started(&live.unit.id).cloned().filter(|_| !has_person_committed);
+            if let Some(started) = started
+                && self.repo()?.require_on(&started.branch).is_ok()
+            {
+                self.fold(&started)?;
+            }
             self.salvage(&live, "gsd itself was killed")?;
             self.update(|work| work.launches.retain(|other| other.number != live.number))?;
         }
@@ -51,4 +66,8 @@ impl Tx<'_> {
     fn end_survivors(&self) {
         self.work.launches.iter().for_each(|live| _ = gsd_process::end_tagged(&live.tag));
     }
+}
+
+pub(super) fn written_after(file: &Path, time: Option<SystemTime>) -> bool {
+    time.is_some_and(|time| file.metadata().and_then(|file| file.modified()).is_ok_and(|written| written > time))
 }

@@ -1,7 +1,7 @@
 //! Steps that change planning files and history together. The commit is the point at which a step has happened: one
 //! that is cut short before it is taken back, and one cut short after it is finished.
 
-use gsd_core::{Edits, Finding, ItemId};
+use gsd_core::{Edits, Finding, ItemId, SliceRef};
 use gsd_git::{CommitInfo, Committed, Content, Message, Oid, Repo, Snapshot};
 
 use super::Tx;
@@ -122,6 +122,11 @@ impl Tx<'_> {
                 self.gsd.warn(Finding::warning("commit-refused", ".gsd", format!("left uncommitted, since {error}")));
                 self.apply(&edits)
             }
+            // A stop for a person, as when nothing can be signed, is no reason to lose a plan.
+            Err(Error::Blocked(blocked)) if self.repo()?.require_on(branch).is_ok() && self.work.intent.is_none() => {
+                self.apply(&edits)?;
+                Err(blocked.into())
+            }
             taken => taken.map(drop),
         }
     }
@@ -152,6 +157,23 @@ impl Tx<'_> {
             next = commit.parents.first().cloned();
         }
         Ok(finished)
+    }
+
+    /// Stops if a slice's branch is in use by another project of the same repository.
+    pub(super) fn require_own(&mut self, slice: &SliceRef, branch_tip: &Oid) -> Result<()> {
+        let repo = self.repo()?;
+        let commit = repo.commit_info(branch_tip)?;
+        let id = commit.trailer(ID_TRAILER).and_then(|id| id.parse::<ItemId>().ok());
+        let owner = commit.trailer(PROJECT_TRAILER).unwrap_or_default();
+        if id.is_none_or(|id| id.slice() != Some(slice)) || StepKind::Land.is_of(&commit) || owner == repo.prefix() {
+            return Ok(());
+        }
+        let folder = crate::error::shell_word(&repo.location().top.join(owner).to_string_lossy());
+        let reason = format!(
+            "the branch {} is in use by the project in {folder}. Finish that slice first; `unique_milestone_ids` keeps projects apart",
+            super::slice_branch(slice)
+        );
+        Err(Error::blocked(reason, format!("gsd -C {folder} auto --until slice")))
     }
 
     /// Whether a slice's branch has been squashed onto the trunk since the two last met, by any project.

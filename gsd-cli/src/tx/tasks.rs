@@ -7,6 +7,7 @@ use gsd_core::{Finding, ItemId, rules};
 use gsd_git::{Repo, Snapshot};
 
 use super::Tx;
+use super::strays::{is_among, planned_files};
 use crate::log::Tail;
 use crate::work::{Handover, Live, LiveState, Started};
 use crate::{Event, Result};
@@ -32,15 +33,17 @@ impl Tx<'_> {
         };
         let checkpoint = match self.work.started.iter().find(|other| is_left(other)) {
             Some(left) => repo.advance(&left.checkpoint)?,
-            None if late => {
-                let task = project.task(id).unwrap_or_default();
-                let planned: Vec<_> =
-                    task.files.iter().chain(task.artifacts.iter().map(|artifact| &artifact.path)).collect();
-                let message = format!("{id} was never started, so only the files that its plan names are committed");
-                self.gsd.warn(Finding::warning("not-started", "", message));
-                repo.rewind(&repo.snapshot()?, &planned)?
+            None => {
+                let (now, mut taken_over) = (repo.snapshot()?, planned_files(&project, id));
+                if late {
+                    let message =
+                        format!("{id} was never started, so only the files that its plan names are committed");
+                    self.gsd.warn(Finding::warning("not-started", "", message));
+                } else {
+                    taken_over = self.work.strays.iter().filter(|path| is_among(path, &taken_over)).cloned().collect();
+                }
+                if taken_over.is_empty() { now } else { repo.graft(&now, &repo.snapshot_of(&now.head)?, &taken_over)? }
             }
-            None => repo.snapshot()?,
         };
         repo.save_checkpoint(&id.to_string(), &checkpoint)?;
         let started = Started {
@@ -48,6 +51,7 @@ impl Tx<'_> {
             branch: branch.clone(),
             checkpoint,
             checks: Some(rules::checks_for(&project, id)),
+            left: None,
         };
         self.update(|work| {
             work.started.retain(|other| !is_left(other));
@@ -128,8 +132,11 @@ impl Tx<'_> {
 
     /// Rolls back and forgets every task within `id` that has begun.
     pub(crate) fn set_aside_work(&mut self, id: &ItemId) -> Result<()> {
-        let begun: Vec<_> = self.work.started.iter().filter(|started| id.contains(&started.id)).cloned().collect();
-        begun.iter().rev().try_for_each(|started| self.roll_back(started))?;
+        let begun = self.work.started.iter().rev().map(|started| started.id.clone()).filter(|task| id.contains(task));
+        for task in begun.collect::<Vec<_>>() {
+            self.keep_out_unrelated_edits(&task)?;
+            self.work.started(&task).cloned().iter().try_for_each(|started| self.roll_back(started))?;
+        }
         self.update(|work| work.forget(id))
     }
 

@@ -196,3 +196,23 @@ fn short_ids_are_taken_within_the_work_in_hand() {
     assert_eq!(found, [S2, T2, T1]);
     assert_eq!(world.gsd.find("T09").unwrap_err().to_string(), "there is no M001/S01/T09 in this project");
 }
+
+#[test]
+fn an_undo_that_was_reverted_can_be_made_again() {
+    let world = World::new();
+    run_units(&world, 5);
+    world.gsd.undo(Some(S1)).unwrap();
+    world.git(&["revert", "--no-edit", "HEAD"]);
+    assert!(world.has(NAMES.0) && world.status_of(S1) == "done");
+    world.gsd.undo(Some(S1)).unwrap();
+    assert!(!world.has(NAMES.0));
+}
+
+#[test]
+fn a_quick_task_goes_with_the_branch_that_holds_its_code() {
+    let world = World::new();
+    run_units(&world, 3);
+    world.gsd.quick(Some("Add the card"), &gsd_cli::RunOptions::new(Script::good())).unwrap();
+    world.gsd.undo(Some(S1)).unwrap();
+    assert!(!world.has(CARD.0) && world.status_of("Q001") == "missing");
+}

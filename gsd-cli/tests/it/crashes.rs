@@ -185,3 +185,27 @@ fn a_full_disk_at_any_write_leaves_a_task_open_or_done_and_never_between() {
         assert_eq!(copy.git(&["status", "--porcelain"]), "");
     }
 }
+
+#[test]
+fn after_a_crash_an_agents_commit_is_folded_and_a_persons_later_edit_counts() {
+    let world = World::new();
+    let crashed = world.scratch().join("crashed");
+    let agent = Script::first_go_at(T1, |turn| {
+        turn.write(NAMES);
+        turn.write(("greet/extra.py", "def extra(name):\n    pass\n"));
+        turn.shell("git add -A && git commit -qm wip && cp -a . ../crashed");
+        turn.report.ending = gsd_cli::gsd_agent::Ending::Interrupted;
+    });
+    world.auto(&agent).unwrap_err();
+
+    let (copy, now) = (world.beside(&crashed), std::time::SystemTime::now());
+    let set_time = |path: &str, time| std::fs::File::open(crashed.join(path)).unwrap().set_modified(time).unwrap();
+    set_time(".git/gsd/root/runner.lock", now);
+    copy.write(".gsd/PREFERENCES.md", "---\nbudget_ceiling: 5\n---\n");
+    set_time(".gsd/PREFERENCES.md", now + std::time::Duration::from_secs(60));
+    let agent = Script::good();
+    blocked(copy.auto(&agent));
+
+    assert!(agent.refusals()[0].contains("extra") && !copy.subjects("HEAD").contains(&"wip".to_owned()));
+    assert_eq!(copy.gsd.project().preferences().budget_ceiling, Some(5.0));
+}

@@ -334,3 +334,113 @@ fn plans_stay_in_a_sparse_checkout_when_the_trunk_is_merged() {
         assert!(!world.has("big") && world.git(&["show", "main:big/data.txt"]) == "absent");
     }
 }
+
+#[test]
+fn a_summary_that_was_there_is_saved_before_it_is_replaced() {
+    let world = World::new();
+    world.write(".gitignore", ".gsd/\n");
+    world.commit("Ignore");
+    world.plan();
+    world.write(".gsd/milestones/M001/slices/S01/tasks/T01-SUMMARY.md", "PRECIOUS\n");
+    world.auto(&Script::good()).unwrap();
+    assert!(world.git(&["log", "-p", "--glob=refs/gsd/saved/*"]).contains("+PRECIOUS"));
+}
+
+#[test]
+fn code_that_a_planner_wrote_goes_through_the_task_that_names_it() {
+    let world = World::new();
+    let agent = Script::new(|turn| {
+        if turn.is("plan-slice", S1) {
+            turn.write(NAMES);
+        }
+        turn.behave();
+    });
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+}
+
+#[test]
+fn a_validator_cannot_make_the_checks_pass_itself() {
+    for cheat in
+        ["touch deployed", "touch deployed && git rm -q greet/card.py && git add deployed && git commit -qm mine"]
+    {
+        let agent = Script::new(move |turn| match (turn.kind.as_str(), turn.attempt) {
+            ("plan-milestone", _) => {
+                let mut plan = roadmap("M001");
+                plan["verification"]["operational"] = serde_json::json!(["test -f deployed"]);
+                turn.call("plan_milestone", plan);
+            }
+            ("validate-milestone", _) => {
+                turn.shell(cheat);
+                assert_eq!(turn.validate("pass", serde_json::json!([]))["error"]["code"], "checks_failed", "{cheat}");
+                turn.validate("needs-attention", serde_json::json!([]));
+            }
+            _ => turn.behave(),
+        });
+        assert!(blocked(World::new().auto(&agent)).remedy.starts_with("gsd accept M001"));
+    }
+}
+
+#[test]
+fn a_persons_edits_between_launches_are_help_only_in_the_tasks_own_files() {
+    let world = World::new();
+    let agent = Script::new(|turn| match (turn.id.as_str(), turn.attempt) {
+        (T1, 1) => drop(turn.call("ask_user", serde_json::json!({"question": "Will you write it?"}))),
+        (T1, _) => drop(turn.finish()),
+        _ => turn.behave(),
+    });
+    blocked(world.auto(&agent));
+    [NAMES, ("README.md", "mine\n"), ("notes.txt", "mine\n")].iter().for_each(|(path, text)| world.write(path, text));
+    world.gsd.answer("I have").unwrap();
+
+    assert!(blocked(world.auto(&agent)).reason.contains("to README.md."));
+    world.auto_with(&agent, |options| options.allow_dirty = true).unwrap();
+    assert_eq!(world.git(&["status", "--porcelain"]), " M README.md\n?? notes.txt");
+}
+
+#[test]
+fn one_project_of_a_monorepo_does_not_take_over_anothers_branch() {
+    let top = World::new();
+    let [one, two] = ["one", "two"].map(|name| {
+        top.write(&format!("{name}/README.md"), name);
+        top.commit(name);
+        top.beside(&top.root.join(name))
+    });
+    one.plan();
+    top.git(&["switch", "-q", "main"]);
+    assert!(blocked(two.auto(&Script::good())).remedy.ends_with("/one auto --until slice"));
+}
+
+#[test]
+fn a_signing_program_that_is_missing_stops_the_run_at_once() {
+    let (world, agent) = (World::new(), Script::good());
+    world.git(&["config", "gpg.program", "no-such-signer"]);
+    world.git(&["config", "commit.gpgsign", "true"]);
+    assert!(blocked(world.auto(&agent)).reason.contains("no-such-signer"));
+
+    world.git(&["config", "commit.gpgsign", "false"]);
+    world.auto(&agent).unwrap();
+    assert_eq!(agent.units().len(), 9);
+}
+
+#[test]
+fn a_change_inside_a_submodule_is_reported_as_uncommitted() {
+    let (world, library) = (World::new(), World::new());
+    world.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root.to_str().unwrap(), "lib"]);
+    world.commit("Library");
+    world.auto_with(&meanwhile("echo more >> lib/README.md"), |options| options.until = Until::Slice).unwrap();
+    assert!(world.read(".gsd/milestones/M001/slices/S01/tasks/T02-SUMMARY.md").contains("is a submodule"));
+}
+
+#[test]
+fn a_slice_that_conflicts_with_the_trunk_can_be_given_up() {
+    let world = World::new();
+    let agent = Script::first_go_at(T2, |turn| {
+        turn.shell(&format!("{TEAMMATE} && echo ours >> README.md"));
+        turn.behave();
+    });
+    blocked(world.auto(&agent));
+    world.gsd.undo(Some(S1)).unwrap();
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+}

@@ -272,3 +272,18 @@ fn stop_ends_a_discussion_that_waits_at_a_question() {
     });
     assert_eq!(ended.unwrap_err().exit_code(), 11);
 }
+
+#[test]
+fn accepting_a_task_takes_what_its_worker_wrote() {
+    let world = World::new();
+    let agent = builder(1, 2, json!({"depends": []}), |turn| {
+        if turn.id != T2 {
+            return write_module(turn);
+        }
+        turn.write(("half.txt", "half\n"));
+        turn.call("ask_user", json!({"question": "Enough?"}));
+    });
+    blocked(world.auto_with(&agent, |options| options.jobs = 2));
+    world.gsd.accept(T2, "enough").unwrap();
+    assert_eq!(world.git(&["show", "HEAD:half.txt"]), "half");
+}

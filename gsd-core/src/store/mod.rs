@@ -5,7 +5,7 @@ mod publish;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -111,6 +111,11 @@ impl Store {
     pub fn is_running(&self) -> bool {
         File::open(self.local.join(RUNNER_LOCK))
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// When a runner last marked its lock, by setting the file's time. After a crash, that is about when it died.
+    pub fn runner_last_seen(&self) -> Option<SystemTime> {
+        fs::metadata(self.local.join(RUNNER_LOCK)).and_then(|lock| lock.modified()).ok()
     }
 
     fn open_lock(&self, name: &str) -> Result<File, StoreError> {

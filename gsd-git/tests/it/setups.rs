@@ -232,7 +232,7 @@ fn signing() {
     );
 
     project.sh("rm $HOME/key $HOME/key.pub");
-    assert!(matches!(project.task("echo x > x"), Err(Error::Refused { output }) if output.contains("key")));
+    assert!(matches!(project.task("echo x > x"), Err(Error::CannotSign { output }) if output.contains("key")));
     project.repo.save("without a key").unwrap();
 }
 
