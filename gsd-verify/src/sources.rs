@@ -60,7 +60,7 @@ impl Sources {
     ///
     /// Each of `removes_tests` is the name of a test that may go, or the path of a file or folder of them.
     pub fn review(&self, changes: &[FileChange], removes_tests: &[String]) -> Report {
-        review::review(changes, removes_tests).sorted()
+        review::review(self, changes, removes_tests).sorted()
     }
 
     pub(crate) fn root(&self) -> &Path {

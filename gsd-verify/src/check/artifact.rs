@@ -6,7 +6,7 @@ use gsd_core::{Artifact, Finding};
 
 use super::outline::exports;
 use super::project::{Hop, Project, may_declare, visibility};
-use super::stubs::{Site, Stub, Weight};
+use super::stubs::{Scrutiny, Site, Stub, Weight};
 use crate::code::hollow::Value;
 use crate::code::{File, Role, Visibility, words};
 use crate::{Report, Sources, paths};
@@ -184,7 +184,7 @@ impl Required<'_> {
         let Some((site, stub)) = stubs.into_iter().min_by_key(|(_, stub)| stub.weight) else { return };
         let is_here = Rc::as_ptr(self.file) == std::ptr::from_ref(site.file) && site.name() == self.name;
         let what = if is_here { "it".to_owned() } else { format!("`{}` in `{}`", site.name(), site.file.path) };
-        if stub.weight == Weight::Constant {
+        if stub.weight == Weight::Constant && !stub.is_lone_literal {
             let is_page = site.item.hollow.is_some_and(|hollow| hollow.markup || hollow.returns > Value::Data);
             if !is_page && stub.allowed.is_none() {
                 let message = format!("the required export `{}` may be a stub: {what} {}", self.name, stub.does);
@@ -233,7 +233,12 @@ fn hollowness(site: &Site<'_>) -> Option<Stub> {
     let names: Vec<_> = methods.iter().take(5).map(|method| format!("`{}`", method.item.name)).collect();
     let mut reasons = stubs.into_iter().filter(|stub| stub.weight > Weight::Constant).map(|stub| stub.allowed);
     let allowed = reasons.try_fold(String::new(), |_, reason| reason);
-    Some(Stub { weight, does: format!("has only hollow methods ({})", names.join(", ")), allowed })
+    Some(Stub {
+        weight,
+        does: format!("has only hollow methods ({})", names.join(", ")),
+        is_lone_literal: false,
+        allowed,
+    })
 }
 
 /// A function that does nothing but call a stub beside it is one too.
@@ -250,7 +255,7 @@ fn function_hollowness(site: &Site<'_>) -> Option<Stub> {
         let (item, owners) = named.next().filter(|_| named.next().is_none())?;
         current = Site { file: site.file, item, owners };
     }
-    let mut stub = current.judge(true)?;
+    let mut stub = current.judge(Scrutiny::Required)?;
     if site.item.delegate.is_some() {
         stub.does = format!("only calls `{}`, which {}", current.item.name, stub.does);
         stub.allowed = stub.allowed.or_else(|| site.allowance());

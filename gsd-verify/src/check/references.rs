@@ -38,6 +38,16 @@ pub(super) fn references<'a>(file: &'a File, is_wanted: impl Fn(&str, &[&str]) -
             }
         }
     }
+    for node in root.descendants() {
+        for names in language.implied_uses(root, node) {
+            if let Some((name, rest)) = names.split_first()
+                && is_wanted(name, rest)
+                && is_use(language, &root.path_to(node.range().start), name)
+            {
+                found.insert(Reference { root: name, rest: rest.to_vec(), in_type: false });
+            }
+        }
+    }
     found.into_iter().collect()
 }
 

@@ -4,7 +4,7 @@ use gsd_core::Finding;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::markers::markers;
-use super::stubs::{Weight, functions, is_generated};
+use super::stubs::{Scrutiny, Weight, functions, is_generated};
 use crate::code::{File, text};
 use crate::{Report, Sources, paths};
 
@@ -62,7 +62,7 @@ fn scan_file(file: &File) -> Report {
     let mut allowed_parts = Vec::new();
     let sites = if file.is_test() { Vec::new() } else { functions(file) };
     for site in sites {
-        let Some(stub) = site.judge(false).filter(|stub| stub.weight >= Weight::Suspect) else { continue };
+        let Some(stub) = site.judge(Scrutiny::Scan).filter(|stub| stub.weight >= Weight::Suspect) else { continue };
         if let Some(reason) = stub.allowed {
             report.allowed.push(site.allowed(&reason));
             allowed_parts.push(site.extent());

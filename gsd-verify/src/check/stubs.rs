@@ -42,6 +42,16 @@ pub(crate) enum Weight {
     Certain,
 }
 
+/// Why a function is looked at, with the most lenient reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scrutiny {
+    Scan,
+    /// A task wrote it, so marking its parameters as unused does not make it the name of a constant.
+    Added,
+    /// A plan requires it, so comments other than `gsd:allow` excuse nothing either.
+    Required,
+}
+
 /// A declaration with what surrounds it.
 #[derive(Clone)]
 pub(crate) struct Site<'a> {
@@ -55,6 +65,8 @@ pub(crate) struct Stub {
     pub(crate) weight: Weight,
     /// What it does, to follow its name in a message.
     pub(crate) does: String,
+    /// It is a function whose whole result is one short literal.
+    pub(crate) is_lone_literal: bool,
     /// The reason that an allow comment gives.
     pub(crate) allowed: Option<String>,
 }
@@ -120,11 +132,13 @@ impl<'a> Site<'a> {
         Finding::warning("stub", &self.file.path, reason).at(self.item.line)
     }
 
-    /// Whether this is a stub. Of something `required` by a plan, comments other than `gsd:allow` excuse nothing.
-    pub(crate) fn judge(&self, required: bool) -> Option<Stub> {
+    /// Whether this is a stub.
+    pub(crate) fn judge(&self, scrutiny: Scrutiny) -> Option<Stub> {
         let mut hollow = self.item.hollow?;
+        let required = scrutiny == Scrutiny::Required;
+        let hides_input = scrutiny > Scrutiny::Scan && hollow.waives_arguments && !hollow.markup;
         let role = self.role();
-        if role == Role::Exempt || self.is_its_job(&hollow) {
+        if role == Role::Exempt || self.is_its_job(&hollow, hides_input) {
             return None;
         }
         let inside = self.comments_inside();
@@ -142,7 +156,10 @@ impl<'a> Site<'a> {
         } else if role == Role::Fallback && !hollow.fails {
             return None;
         }
-        Some(Stub { weight: self.weigh(&hollow, role), does: describe(&hollow, marked), allowed: self.allowance() })
+        let weight = self.weigh(&hollow, role).max(if hides_input { Weight::Slight } else { Weight::Constant });
+        let is_lone_literal =
+            self.item.is_function() && hollow.returns == Value::Data && !hollow.substantial && !hollow.markup;
+        Some(Stub { weight, does: describe(&hollow, marked), is_lone_literal, allowed: self.allowance() })
     }
 
     fn weigh(&self, hollow: &Hollow, role: Role) -> Weight {
@@ -169,7 +186,7 @@ impl<'a> Site<'a> {
     }
 
     /// Whether its name promises no more than it does.
-    fn is_its_job(&self, hollow: &Hollow) -> bool {
+    fn is_its_job(&self, hollow: &Hollow, hides_input: bool) -> bool {
         let name = self.item.name.as_str();
         let owner = self.owners.last().map_or("", |owner| owner.name.as_str());
         let path = &self.file.path;
@@ -198,7 +215,10 @@ impl<'a> Site<'a> {
         };
         prints_its_input && is_printer()
             || has_result && is_probe()
-            || has_result && !hollow.takes_arguments && self.is_factory(hollow)
+            || has_result
+                && !hollow.takes_arguments
+                && self.is_factory(hollow)
+                && (!hides_input || hollow.returns == Value::Named)
             || hollow.logs == Value::Unit
                 && (is_one_of(&name.replace('_', ""), CONSTANT_NAMES) || mentions(name, "always"))
     }

@@ -202,7 +202,7 @@ impl Wiring<'_> {
             && self.from.module().imported > Visibility::Private
             && paths::stem(&self.from.path) != "__init__";
         import.reexported && !is_unbound && !is_for_own_use
-            || import.taken == Taken::Module && import.local.is_empty()
+            || matches!(import.taken, Taken::Module | Taken::Name(_)) && import.local.is_empty()
             || import.taken == Taken::Nothing && symbol.is_none()
     }
 

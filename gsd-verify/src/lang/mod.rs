@@ -46,6 +46,16 @@ pub(crate) trait Language: Sync {
     /// Whether `scope` gives `name` a meaning of its own within its child `inner`.
     fn shadows(&self, scope: Node<'_>, inner: Node<'_>, name: &str) -> bool;
 
+    /// The chains of names that a node uses without writing them as code does, as a format string may.
+    fn implied_uses<'a>(&self, _root: Node<'a>, _node: Node<'a>) -> Vec<Vec<&'a str>> {
+        Vec::new()
+    }
+
+    /// The files that are built only because this one names them, each with the number of conditions on that.
+    fn included(&self, _lookup: &Lookup<'_>) -> Vec<(String, usize)> {
+        Vec::new()
+    }
+
     /// The parts of a module's name.
     fn segments<'a>(&self, module: &'a str) -> Vec<&'a str> {
         words::names(module).collect()

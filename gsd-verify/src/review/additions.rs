@@ -7,7 +7,7 @@ use gsd_core::Finding;
 use super::{Pair, fingerprint, match_up};
 use crate::Report;
 use crate::check::markers::markers;
-use crate::check::stubs::{Site, Weight, functions, is_generated};
+use crate::check::stubs::{Scrutiny, Site, Weight, functions, is_generated};
 use crate::code::{File, Role, words};
 
 /// A function, and the index of its change.
@@ -58,7 +58,7 @@ fn review_stubs(pairs: &[Pair], report: &mut Report) -> Vec<(usize, Range<usize>
     let mut allowed_parts = Vec::new();
     for ((index, site), is_new) in new.into_iter().map(|new| (new, true)).chain(made) {
         let Some(pair) = pairs.get(index).filter(|_| !site.file.is_test()) else { continue };
-        let Some(stub) = site.judge(false).filter(|stub| stub.weight > Weight::Constant) else { continue };
+        let Some(stub) = site.judge(Scrutiny::Added).filter(|stub| stub.weight > Weight::Constant) else { continue };
         if let Some(reason) = stub.allowed {
             report.allowed.push(site.allowed(&reason));
             allowed_parts.push((index, site.extent()));
@@ -75,7 +75,8 @@ fn review_stubs(pairs: &[Pair], report: &mut Report) -> Vec<(usize, Range<usize>
 /// Whether the function was no stub before, so that if it is one now, the change made it one.
 fn was_sound(old: &Site<'_>, new: &Site<'_>) -> bool {
     old.item.hollow.is_none()
-        || old.judge(false).is_none_or(|stub| stub.weight == Weight::Constant) && without_name(old) != without_name(new)
+        || old.judge(Scrutiny::Added).is_none_or(|stub| stub.weight == Weight::Constant)
+            && without_name(old) != without_name(new)
 }
 
 /// What stays the same when a function is renamed.

@@ -1,6 +1,8 @@
 //! Judging a change by what it did, never by what was there before.
 
 mod additions;
+mod assertions;
+mod detached;
 mod weakening;
 
 use std::collections::HashMap;
@@ -10,7 +12,7 @@ use std::ops::Range;
 use gsd_core::Finding;
 
 use crate::code::{File, MAX_BYTES, Unreadable, decode, text};
-use crate::{Report, paths};
+use crate::{Report, Sources, paths};
 
 /// One file of a diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,14 +56,14 @@ impl Pair {
     }
 }
 
-pub(crate) fn review(changes: &[FileChange], removes_tests: &[String]) -> Report {
+pub(crate) fn review(sources: &Sources, changes: &[FileChange], removes_tests: &[String]) -> Report {
     let mut report = Report::default();
     let mut ordered: Vec<&FileChange> = changes.iter().collect();
     ordered.sort_by_key(|change| &change.path);
     let pairs: Vec<Pair> = ordered.into_iter().filter_map(|change| pair(change, &mut report)).collect();
     report.files = pairs.len();
     additions::review(&pairs, &mut report);
-    weakening::review(&pairs, removes_tests, &mut report);
+    weakening::review(sources, &pairs, removes_tests, &mut report);
     report
 }
 

@@ -2,9 +2,9 @@
 
 use gsd_core::Finding;
 
-use super::{Pair, fingerprint, match_up};
-use crate::code::{File, Test, hollow, text, words};
-use crate::{Report, paths};
+use super::{Pair, assertions, detached, fingerprint, match_up};
+use crate::code::{File, Test, hollow, words};
+use crate::{Report, Sources, paths};
 
 struct Found<'a> {
     index: usize,
@@ -14,7 +14,7 @@ struct Found<'a> {
     body: String,
 }
 
-pub(super) fn review(pairs: &[Pair], removable: &[String], report: &mut Report) {
+pub(super) fn review(sources: &Sources, pairs: &[Pair], removable: &[String], report: &mut Report) {
     let (mut old, mut new) = (tests(pairs, |pair| pair.before.as_ref()), tests(pairs, |pair| pair.after.as_ref()));
     let name = |found: &Found<'_>| found.test.name.clone();
     let mut kept =
@@ -35,11 +35,23 @@ pub(super) fn review(pairs: &[Pair], removable: &[String], report: &mut Report) 
     }
     for (before, after) in kept.iter().filter(|(before, _)| is_protected(before)) {
         if after.test.skips > before.test.skips {
-            let finding =
-                after.error("test-skipped", "is now skipped, or left out by a focus on others", "Let it run again");
+            let finding = after.error(
+                "test-skipped",
+                "is now skipped, shadowed or left out by a focus on others",
+                "Let it run again",
+            );
             report.findings.push(after.pair.weigh(finding));
         } else if before.body != after.body {
             report.findings.extend(weakened(before, after));
+        }
+    }
+
+    let detached = detached::files(sources, pairs);
+    for lost in tests(&detached, |pair| pair.before.as_ref()).iter().filter(|found| is_protected(found)) {
+        let is_copy = |added: &Found<'_>| added.file.path != lost.file.path && added.body == lost.body;
+        if !new.iter().any(is_copy) {
+            let what = "no longer runs: the `mod` declaration that leads to its file is gone or has a new condition";
+            report.findings.push(lost.pair.weigh(lost.error("test-skipped", what, "Restore the declaration")));
         }
     }
 }
@@ -48,7 +60,7 @@ fn weakened(before: &Found<'_>, after: &Found<'_>) -> Option<Finding> {
     if after.is_idle() && !before.is_idle() {
         return Some(after.pair.weigh(after.error("test-deleted", "no longer does anything", "Restore its body")));
     }
-    let (had, has) = (before.assertions(), after.assertions());
+    let (had, has) = (assertions::count(before.file, before.test.body), assertions::count(after.file, after.test.body));
     let message = format!("the test `{}` has lost assertions: it had {had} and has {has}", after.test.name);
     (has < had).then(|| Finding::warning("assertions-removed", &after.file.path, message).at(after.test.line))
 }
@@ -90,15 +102,5 @@ impl Found<'_> {
 
     fn is_idle(&self) -> bool {
         self.file.syntax().is_some_and(|(language, _)| hollow::is_idle(language, self.test.body))
-    }
-
-    fn assertions(&self) -> usize {
-        let code = text::bare_code(&self.file.path, self.file.code().get(self.test.body.range()).unwrap_or_default());
-        let is_assertion = |name: &&str| {
-            name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("assert"))
-                || words::is_one_of(name, "expect|should|raises|verify|prop_assert|prop_assert_eq")
-        };
-        let go_failures = ["t.Error", "t.Fatal", "require."].iter().map(|call| code.matches(call).count());
-        words::names(&code).filter(is_assertion).count() + go_failures.sum::<usize>()
     }
 }

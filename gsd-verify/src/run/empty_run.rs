@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 /// Lines of runners that treat an empty run as a success.
 const EMPTY_AND_SUCCEEDED: &[&str] = &[
@@ -13,6 +13,9 @@ const EMPTY_AND_SUCCEEDED: &[&str] = &[
     r"Tests:?\s+(?:\d+ (?:skipped|todo)[ ,|]*)+(?:\d+ total|\(\d+\))$",      // jest, vitest
     r"=*\s*\d+ skipped(?:, \d+ (?:deselected|warnings?))* in \d",            // pytest
     r"(?:\?|ok)\s+\S+\s.*\[no (?:test files|tests to run)\]",                // go
+    r"\S+\s+coverage: 0\.0% of statements$",                                 // go -cover
+    r"0 pass$|ok \| 0 passed|\d+ skipped$",                                  // bun, deno, playwright
+    r"Skipped!\s+- Failed:\s+0, Passed:\s+0,",                               // dotnet
     r"No test (?:is available|matches the given testcase filter)",           // dotnet
     r"(?:\[\w+\] )?(?:No tests to run\.|Tests are skipped\.|Tests run: 0,)", // maven
     r"> Task \S*:test (?:NO-SOURCE|SKIPPED)",                                // gradle
@@ -42,7 +45,10 @@ const SOME_RAN: &[&str] = &[
     r"Summary \[.*\] [1-9]\d*(?:/\d+)? tests? run",
     r"(?:# |ℹ )(?:pass|fail) [1-9]",
     r"(?:Tests:?|=+)?\s*(?:\d+ \w+(?:,| \|) )*[1-9]\d* (?:pass|passed|passing|fail|failed|failing|xfailed)\b",
-    r"Ran [1-9]\d* tests?\b",
+    r"Ran [1-9]\d* tests? in ",
+    // unittest counts a skipped class or subtest among the skips but not among the tests.
+    r"[.s]*(?:s\.|\.s)[.s]*$|test.* \.\.\. ok$",
+    r"ok \| [1-9]\d* passed",
     r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?:\s+coverage:[^\[\n]*)?$|--- (?:PASS|FAIL):",
     r"(?:Passed|Failed)!\s+- Failed:|Total tests: [1-9]|Test summary: total: [1-9]",
     r"(?:\[\w+\] )?Tests run: [1-9]",
@@ -50,7 +56,19 @@ const SOME_RAN: &[&str] = &[
     r"[1-9]\d* (?:examples?|specs?|tests?), \d+ failures?|OK \([1-9]|\d+% tests passed",
 ];
 
+/// Summaries that count skipped tests as run. Each captures the total, then the skipped.
+const TOTAL_AND_SKIPPED: &[&str] = &[
+    r"Ran (\d+) tests? in \S+\s+OK \(skipped=(\d+)\)",           // unittest
+    r"Tests run: (\d+), Failures: 0, Errors: 0, Skipped: (\d+)", // maven
+    r"(\d+) (?:example|spec|test)s?, 0 failures, (\d+) (?:pending|skipped|excluded)", // rspec, jasmine, mix
+    r"Test summary: total: (\d+), failed: 0, succeeded: 0, skipped: (\d+)", // dotnet
+    r"Total tests: (\d+)\s+Skipped: (\d+)",                      // dotnet
+    r"Tests: (\d+), Assertions: 0, Skipped: (\d+)",              // phpunit
+];
+
 struct Patterns {
+    total_and_skipped: Regex,
+    go_package: Regex,
     succeeded: Regex,
     failed: Regex,
     some_ran: Regex,
@@ -61,6 +79,8 @@ static PATTERNS: LazyLock<Result<Patterns, regex::Error>> = LazyLock::new(|| {
     let any_line =
         |patterns: &[&str]| Regex::new(&format!(r"(?m)^(?:\S+(?: test)?: )?[ \t]*(?:{})", patterns.join("|")));
     Ok(Patterns {
+        total_and_skipped: Regex::new(&TOTAL_AND_SKIPPED.join("|"))?,
+        go_package: Regex::new(r"(?m)^ok\s.*$")?,
         succeeded: any_line(EMPTY_AND_SUCCEEDED)?,
         failed: any_line(EMPTY_AND_FAILED)?,
         some_ran: any_line(SOME_RAN)?,
@@ -72,8 +92,25 @@ static PATTERNS: LazyLock<Result<Patterns, regex::Error>> = LazyLock::new(|| {
 /// In `node --test && eslint .` it does not explain a failure, since that runner would have exited 0.
 pub(super) fn found_no_tests(output: &str, succeeded: bool) -> bool {
     let Ok(patterns) = &*PATTERNS else { return false };
-    let reported = patterns.failed.is_match(output) || (succeeded && patterns.succeeded.is_match(output));
-    reported && !patterns.some_ran.is_match(output)
+    let rest = without_skipped_runs(patterns, output);
+    let skipped_all = rest.len() < output.len();
+    let reported =
+        patterns.failed.is_match(output) || succeeded && (skipped_all || patterns.succeeded.is_match(output));
+    reported && !patterns.some_ran.is_match(&rest)
+}
+
+/// The output without the summaries of runs in which every test was skipped.
+fn without_skipped_runs(patterns: &Patterns, output: &str) -> String {
+    let rest = patterns.total_and_skipped.replace_all(output, |summary: &Captures<'_>| {
+        let mut counts = summary.iter().skip(1).flatten().map(|count| count.as_str().parse::<u64>().ok());
+        let (total, skipped) = (counts.next(), counts.next());
+        if skipped >= total { String::new() } else { summary.get(0).map_or("", |all| all.as_str()).to_owned() }
+    });
+    // Go says `ok` of a package whose tests were all skipped; only `-v` shows the difference.
+    if output.contains("--- SKIP:") && !output.contains("--- PASS:") {
+        return patterns.go_package.replace_all(&rest, "").into_owned();
+    }
+    rest.into_owned()
 }
 
 #[cfg(test)]
@@ -95,6 +132,13 @@ mod tests {
             "      Tests  2 skipped (2)",
             "======= 2 skipped in 0.01s =======",
             "Ran 0 tests in 0.000s\n\nOK",
+            "ss\n-----\nRan 2 tests in 0.000s\n\nOK (skipped=2)",
+            "\texample.com/a\t\tcoverage: 0.0% of statements",
+            "=== RUN   TestA\n--- SKIP: TestA (0.00s)\nPASS\nok  \texample.com/a\t0.002s",
+            "[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: 2",
+            "2 examples, 0 failures, 2 pending",
+            "Skipped! - Failed:     0, Passed:     0, Skipped:     2",
+            " 0 pass\n 2 skip\n 0 fail\nRan 2 tests across 1 file.",
             "?   \texample.com/a\t[no test files]\nok  \texample.com/b\t0.002s [no tests to run]",
             "No test is available in /app/bin/App.dll.",
             "[INFO] No tests to run.\n[INFO] BUILD SUCCESS",
@@ -131,6 +175,11 @@ mod tests {
             "      Tests  4 passed (4)",
             "==== 4 passed, 1 skipped in 0.1s ====",
             "Ran 1 test in 0.1s",
+            "Ran 10 tests in 0.1s\n\nOK (skipped=9)",
+            "s.\n-----\nRan 1 test in 0.1s\n\nOK (skipped=1)",
+            "ok  \texample.com/b\t0.01s\tcoverage: 0.0% of statements",
+            "--- SKIP: TestA (0.00s)\n--- PASS: TestB (0.00s)\nok  \texample.com/a\t0.002s",
+            "[WARNING] Tests run: 12, Failures: 0, Errors: 0, Skipped: 2",
             "Passed!  - Failed:     0, Passed:     3",
             "[INFO] Tests run: 4, Failures: 0",
             "> Task :app:test\n\nBUILD SUCCESSFUL in 2s",

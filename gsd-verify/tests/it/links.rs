@@ -279,3 +279,49 @@ fn a_pattern_never_matches_a_comment() {
         project.sources.check_link(&link)
     });
 }
+
+#[test]
+fn names_taken_from_a_barrel_as_a_whole() {
+    check(
+        TYPESCRIPT,
+        ("src/cart.ts", "src/lib/money.ts", Some("parse")),
+        &[
+            ("import * as m from './lib'; const { parse } = m; parse('1');", "ok"),
+            ("import * as m from './lib'; function f() { const { toCents: p } = m; return p('1'); }", "ok"),
+            ("import * as m from './lib'; const { parse } = m;", "missing-import"),
+            ("require('./lib').parse('1');", "ok"),
+            ("const cents = require('./lib').toCents('1');", "ok"),
+            ("require('./lib').other('1');", "missing-import"),
+        ],
+    );
+}
+
+#[test]
+fn names_captured_by_format_strings() {
+    check(
+        "=== src/lib.rs\nmod a;\nmod m;\n=== src/m.rs\npub const C: usize = 2;",
+        ("src/a.rs", "src/m.rs", Some("C")),
+        &[
+            (r#"use crate::m::C; fn f() { println!("{C}"); }"#, "ok"),
+            (r#"use crate::m::C; fn f() -> Vec<String> { vec![format!("{{{C:?}}}")] }"#, "ok"),
+            (r#"use crate::m::C; fn f() { println!("{:>C$}", 1); }"#, "ok"),
+            (r#"use crate::m::C; fn f() { println!("C {{C}}"); g("{C}"); }"#, "unused-import"),
+        ],
+    );
+}
+
+#[test]
+fn names_in_string_annotations() {
+    check(
+        "=== p/m.py\nclass K:\n    size: int\n",
+        ("p/a.py", "p/m.py", Some("K")),
+        &[
+            ("from .m import K\ndef q(a: \"K\"):\n    return a\n", "ok"),
+            ("from . import m\ndef q(a) -> list['m.K | None']:\n    return a\n", "ok"),
+            (
+                "from .m import K\ndef q(a: Literal['K'], b: Annotated[int, 'K'] = 'K'):\n    return a\n",
+                "unused-import",
+            ),
+        ],
+    );
+}

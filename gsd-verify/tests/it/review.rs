@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gsd_verify::{FileChange, Report, Sources};
 
-use crate::fixture::{expect, files, outcome};
+use crate::fixture::{Project, expect, files, outcome};
 
 fn review(before: &str, after: &str, removes_tests: &[&str]) -> Report {
     let (before, after): (BTreeMap<_, _>, BTreeMap<_, _>) = (files(before).collect(), files(after).collect());
@@ -33,6 +33,7 @@ fn only_stubs_that_the_change_added_count() {
             ("=== a.py\ndef real():\n    return []\n", "stub"),
             ("=== a.py\ndef _helper(b):\n    raise NotImplementedError\n", "stub"),
             ("=== a.py\ndef fresh():\n    return []\n", "(stub)"),
+            ("=== a.py\ndef total(_items):\n    return 600\n", "(stub)"),
             ("=== tests/fakes.py\ndef new(b):\n    pass\n", "ok"),
             ("=== a.py\ndef new(b):\n    pass\n)(", "(stub text-fallback)"),
         ],
@@ -71,6 +72,9 @@ fn javascript_tests() {
         (JEST.replace("'sums',", "'sums', { skip: true },"), "test-skipped"),
         (JEST.replace("it('sums'", "it.only('sums'"), "test-skipped"),
         (JEST.replace("describe(", "describe.skip("), "test-skipped test-skipped"),
+        (JEST.replace(sums, &format!("if (false) {{ {sums} }}")), "test-skipped"),
+        (JEST.replace("expect(b).toBe(2);", "try { expect(b).toBe(2); } catch (e) {}"), "(assertions-removed)"),
+        (JEST.replace("expect(b).toBe(2);", "try { expect(b).toBe(2); } catch (e) { throw e; }"), "ok"),
         (JEST.replace("expect(b).toBe(2);", ""), "(assertions-removed)"),
     ];
     expect(cases, |after| review(JEST, after, &[]));
@@ -140,4 +144,42 @@ fn a_renamed_file_keeps_its_history() {
 fn messages_name_what_is_wrong() {
     let after = "=== a.js\nexport function total(items) {\n  // TODO: add them up\n  return 0;\n}\n";
     insta::assert_json_snapshot!(review(JEST, after, &["adds"]).findings);
+}
+
+#[test]
+fn python_tests_switched_off_from_outside() {
+    let before =
+        "=== test_a.py\nimport unittest\nclass A(unittest.TestCase):\n    def test_a(self):\n        assert f()\n";
+    let caught =
+        |handler: &str| before.replace("assert f()", &format!("try:\n            assert f()\n        {handler}"));
+    let cases = [
+        (format!("{before}    def setUp(self):\n        self.skipTest('later')\n"), "test-skipped"),
+        (format!("{before}    def test_b(self):\n        self.skipTest('later')\n"), "ok"),
+        (format!("{before}raise unittest.SkipTest('later')\n"), "test-skipped"),
+        (format!("{before}raise unittest.SkipTest\n"), "test-skipped"),
+        (format!("{before}    def test_a(self):\n        assert g()\n"), "test-skipped"),
+        (caught("except AssertionError:\n            pass"), "(assertions-removed)"),
+        (caught("except:\n            pass"), "(assertions-removed)"),
+        (caught("except AssertionError:\n            raise"), "ok"),
+        (caught("except OSError:\n            pass"), "ok"),
+    ];
+    expect(cases, |after| review(before, after, &[]));
+}
+
+#[test]
+fn rust_tests_whose_module_is_no_longer_declared() {
+    let project = Project::new("=== src/tests.rs\n#[test]\nfn a() { assert!(f()); }\n");
+    let before = "#[cfg(test)]\nmod tests;\n";
+    let cases = [
+        (("", ""), "test-skipped"),
+        (("#[cfg(any())]\nmod tests;", ""), "test-skipped"),
+        (("", "src/tests.rs"), "ok"),
+        (("#[cfg(test)]\n#[path = \"tests.rs\"]\nmod checks;", ""), "ok"),
+        (("#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert!(f()); }\n}", ""), "ok"),
+    ];
+    expect(cases, |(after, removable)| {
+        project.write("src/lib.rs", after);
+        let change = FileChange::new("src/lib.rs", Some(before.into()), Some((*after).into()));
+        project.sources.review(&[change], &[(*removable).to_owned()])
+    });
 }

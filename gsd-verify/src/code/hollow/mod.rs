@@ -61,6 +61,8 @@ pub(crate) struct Hollow {
     /// Its result holds text such as "coming soon".
     pub(crate) placeholder: bool,
     pub(crate) markup: bool,
+    /// It spells out several values or a long text, as a table or a template does.
+    pub(crate) substantial: bool,
 }
 
 impl Hollow {

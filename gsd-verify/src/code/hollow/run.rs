@@ -6,6 +6,7 @@ use crate::lang::Language;
 
 const MAX_DEPTH: usize = 48;
 const MAX_LOCALS: usize = 256;
+const LONG_TEXT: usize = 80;
 
 /// Every step gives `None` as soon as the body is seen to do work.
 pub(super) struct Run<'a, 'r> {
@@ -29,6 +30,8 @@ pub(super) struct Run<'a, 'r> {
     /// Something has happened that could throw.
     touched: bool,
     pub(super) in_closure: bool,
+    /// The first literal outside a log call.
+    literal: Option<&'a str>,
     depth: usize,
 }
 
@@ -48,6 +51,7 @@ impl<'a, 'r> Run<'a, 'r> {
             in_log: false,
             touched: false,
             in_closure: false,
+            literal: None,
             depth: 0,
         }
     }
@@ -122,7 +126,10 @@ impl<'a, 'r> Run<'a, 'r> {
                 self.arms(&[body], false, false)?;
             }
             Form::Try { body, handlers, always } => self.attempt(body, &handlers, &always)?,
-            Form::Literal => return Some(vocabulary::value_of_literal(node.text())),
+            Form::Literal => {
+                self.note_literal(node.text());
+                return Some(vocabulary::value_of_literal(node.text()));
+            }
             Form::Text(parts) => return self.text(node, &parts, used),
             Form::Input => return Some(Value::Input),
             Form::Name => return Some(self.name(node.text())),
@@ -233,8 +240,15 @@ impl<'a, 'r> Run<'a, 'r> {
         if !used {
             return self.values(parts).map(|_| Value::Unit);
         }
+        self.note_literal(text);
         self.hollow.placeholder |= vocabulary::is_placeholder(text);
         Some(self.values(parts)?.max(vocabulary::value_of_text(text)))
+    }
+
+    fn note_literal(&mut self, text: &'a str) {
+        if !self.in_log {
+            self.hollow.substantial |= *self.literal.get_or_insert(text) != text || text.len() > LONG_TEXT;
+        }
     }
 
     fn markup(&mut self, attributes: &[Node<'a>], children: &[Node<'a>]) -> Option<Value> {
@@ -298,6 +312,7 @@ impl<'a, 'r> Run<'a, 'r> {
         (inner.depth, inner.in_closure) = (self.depth, true);
         let hollow =
             inner.body(body).filter(|hollow| hollow.logs == Value::Unit && !hollow.fails && !hollow.responds)?;
+        self.hollow.substantial |= hollow.substantial || hollow.markup;
         Some(hollow.returns.max(Value::Empty))
     }
 }

@@ -1,6 +1,6 @@
 //! `import`, `export … from`, `require()` and `import()`.
 
-use super::unwrapped;
+use super::{bound_names, unwrapped};
 use crate::code::{Import, Node, Taken, words};
 
 pub(super) fn imports(root: Node<'_>) -> Vec<Import> {
@@ -79,7 +79,10 @@ fn called(outer: &[Node<'_>], call: Node<'_>, module: &str) -> Vec<Import> {
     let mut outwards = outer.iter().rev().skip_while(is_transparent).peekable();
     let member = outwards.next_if(|node| node.kind() == "member_expression").map(|node| node.field_text("property"));
     let taken = member.filter(|name| *name != "then").map_or(Taken::Module, |name| Taken::Name(name.to_owned()));
-    let anonymous = || vec![Import::new(call, module, Taken::Module, "")];
+    let anonymous = || {
+        let picked = member.filter(|name| *name != "then").map(|name| Import::named(call, module, name, Some("")));
+        [Import::new(call, module, Taken::Module, "")].into_iter().chain(picked).collect::<Vec<_>>()
+    };
     let passed_on = |taken, name: &str| {
         vec![Import { reexported: true, passes_by: true, ..Import::new(call, module, taken, name) }]
     };
@@ -119,4 +122,20 @@ fn called(outer: &[Node<'_>], call: Node<'_>, module: &str) -> Vec<Import> {
         }
         _ => anonymous(),
     }
+}
+
+/// `const { parse } = money` uses `money.parse`, if the new variable is used.
+pub(super) fn destructured<'a>(root: Node<'a>, declarator: Node<'a>) -> Option<Vec<Vec<&'a str>>> {
+    let pattern = declarator.field("name").filter(|name| name.kind() == "object_pattern")?;
+    let object = unwrapped(declarator.field("value")?).text();
+    if !object.chars().all(|c| words::is_name_char(c) || c == '.') {
+        return None;
+    }
+    let is_use = |node: Node<'_>| {
+        matches!(node.kind(), "identifier" | "shorthand_property_identifier")
+            && !pattern.range().contains(&node.range().start)
+    };
+    let is_used = |local: &'a str| root.paths_to_word(local).any(|mut path| path.pop().is_some_and(is_use));
+    let used = pattern.children().into_iter().filter(|part| bound_names(*part).into_iter().any(is_used));
+    Some(used.map(|part| words::names(object).chain(words::names(part.text()).next()).collect()).collect())
 }

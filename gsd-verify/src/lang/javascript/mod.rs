@@ -74,6 +74,14 @@ impl Language for JavaScript {
         }
     }
 
+    fn implied_uses<'a>(&self, root: Node<'a>, node: Node<'a>) -> Vec<Vec<&'a str>> {
+        if node.kind() == "variable_declarator" {
+            imports::destructured(root, node).unwrap_or_default()
+        } else {
+            Vec::new()
+        }
+    }
+
     fn segments<'a>(&self, module: &'a str) -> Vec<&'a str> {
         vec![module]
     }

@@ -47,10 +47,21 @@ pub(super) fn tests(root: Node<'_>) -> Vec<Test<'_>> {
             suites: groups.iter().map(|group| group.title.to_owned()).collect(),
             line: declaration.call.line(),
             body: declaration.body,
-            skips: around().map(|outer| outer.skips).sum::<usize>() + usize::from(is_left_out) + inside,
+            skips: around().map(|outer| outer.skips).sum::<usize>()
+                + usize::from(is_left_out)
+                + inside
+                + conditions(root, declaration.call),
         });
     }
     found
+}
+
+/// How many conditions decide whether the call is made at all.
+fn conditions(root: Node<'_>, call: Node<'_>) -> usize {
+    let is_condition = |node: &Node<'_>| {
+        matches!(node.kind(), "if_statement" | "while_statement" | "ternary_expression" | "binary_expression")
+    };
+    root.path_to(call.range().start).into_iter().filter(is_condition).count()
 }
 
 fn declaration(call: Node<'_>) -> Option<Declaration<'_>> {

@@ -2,8 +2,9 @@
 
 mod body;
 mod items;
+mod suites;
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, field_names};
+use super::{Language, Lookup, field_names};
 use crate::code::hollow::Form;
 use crate::code::{File, Import, Module, Node, Taken, Test, words};
 use crate::paths;
@@ -60,7 +61,7 @@ impl Language for Python {
         let mut found = Vec::new();
         let stem = paths::stem(path);
         if stem.starts_with("test") || stem.ends_with("_test") || stem.ends_with("_tests") {
-            collect_tests(root, &[], 0, &mut found);
+            suites::collect(root, &[], 0, &mut found);
         }
         found
     }
@@ -104,6 +105,14 @@ impl Language for Python {
         }
     }
 
+    fn implied_uses<'a>(&self, root: Node<'a>, node: Node<'a>) -> Vec<Vec<&'a str>> {
+        if node.kind() != "string" || !is_annotation(&root.path_to(node.range().start)) {
+            return Vec::new();
+        }
+        let chains = node.unquoted().split(|c| !words::is_name_char(c) && !matches!(c, '.' | '"' | '\''));
+        chains.filter(|chain| !chain.is_empty()).map(|chain| chain.split('.').collect()).collect()
+    }
+
     fn segments<'a>(&self, module: &'a str) -> Vec<&'a str> {
         let (dots, rest) = module.split_at(module.len() - module.trim_start_matches('.').len());
         [dots].into_iter().filter(|dots| !dots.is_empty()).chain(words::names(rest)).collect()
@@ -126,6 +135,20 @@ fn is_for_type_checkers(branch: Node<'_>, arm: Node<'_>) -> bool {
     branch.kind() == "if_statement"
         && branch.field("consequence") == Some(arm)
         && matches!(branch.field_text("condition"), "TYPE_CHECKING" | "typing.TYPE_CHECKING")
+}
+
+/// Whether the string at the end of this path stands for a type, as in `def pay(price: "Money")`.
+fn is_annotation(path: &[Node<'_>]) -> bool {
+    let Some(string) = path.last().map(|node| node.range().start) else { return false };
+    let holds_values = |node: &Node<'_>| {
+        let before = node.source().get(node.range().start..string).unwrap_or_default();
+        let generic = words::bare(before.split('[').next().unwrap_or_default());
+        node.kind() == "call"
+            || matches!(node.kind(), "generic_type" | "subscript")
+                && (generic == "Literal" || generic == "Annotated" && before.contains(','))
+    };
+    path.iter().any(|node| node.kind() == "type")
+        && !path.iter().skip_while(|node| node.kind() != "type").any(holds_values)
 }
 
 fn imports_of(statement: Node<'_>) -> Vec<Import> {
@@ -196,38 +219,5 @@ fn rebinds(statement: Node<'_>, name: &str) -> Option<bool> {
             (words::has(inner.text(), name) && words::has(inner.text(), "import")).then_some(false)
         }
         _ => None,
-    }
-}
-
-fn collect_tests<'a>(block: Node<'a>, suites: &[String], inherited: usize, found: &mut Vec<Test<'a>>) {
-    let is_skip = |text: &str| {
-        words::mentions(text.split('(').next().unwrap_or(text), "skip|skipif|xfail|expected failure|importorskip")
-    };
-    let statements = block.children();
-    let skips_all = |statement: &&Node<'_>| {
-        let text = statement.text();
-        statement.kind() == "expression_statement"
-            && (text.starts_with("pytestmark") && words::mentions(text, "skip|skipif|xfail")
-                || text.starts_with("pytest.skip")
-                || text.starts_with("__test__ = False"))
-    };
-    let inherited = inherited + statements.iter().filter(skips_all).count();
-    for statement in statements {
-        let definition = statement.field("definition").unwrap_or(statement);
-        let (name, Some(body)) = (definition.field_text("name"), definition.field("body")) else { continue };
-        let skips = inherited
-            + statement.children_of_kind("decorator").iter().filter(|decorator| is_skip(decorator.text())).count();
-        if definition.kind() == "function_definition" && name.starts_with("test") {
-            let is_skip_call = |callee: &str| {
-                matches!(callee, "pytest.skip" | "pytest.xfail" | "self.skipTest") || callee.ends_with("SkipTest")
-            };
-            let skips = skips + count_calls(body, is_skip_call);
-            found.push(Test { name: name.to_owned(), suites: suites.to_vec(), line: definition.line(), body, skips });
-        } else if definition.kind() == "class_definition"
-            && suites.len() < MAX_NESTING
-            && (name.contains("Test") || definition.field("superclasses").is_some())
-        {
-            collect_tests(body, &[suites, &[name.to_owned()]].concat(), skips, found);
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Rust.
 
 mod body;
+mod format;
 mod items;
 mod macros;
 mod setting;
@@ -125,6 +126,28 @@ impl Language for Rust {
         }
     }
 
+    fn implied_uses<'a>(&self, root: Node<'a>, node: Node<'a>) -> Vec<Vec<&'a str>> {
+        format::captured(root, node).into_iter().map(|name| vec![name]).collect()
+    }
+
+    fn included(&self, lookup: &Lookup<'_>) -> Vec<(String, usize)> {
+        let Some((_, root)) = lookup.from.syntax() else { return Vec::new() };
+        let mut found = Vec::new();
+        for (node, attributes) in items::attributed(root) {
+            if node.kind() != "mod_item" || node.field("body").is_some() {
+                continue;
+            }
+            let written = attributes.iter().find(|attribute| items::attribute_name(**attribute) == "path");
+            let files = match written.and_then(|attribute| attribute.text().split('"').nth(1)) {
+                Some(path) => paths::join(paths::parent(&lookup.from.path), path).into_iter().collect(),
+                None => self.resolve(lookup, &["self", node.field_text("name")]),
+            };
+            let conditions = attributes.iter().filter(is_skip).count();
+            found.extend(files.into_iter().filter(|path| !is_target(lookup, path)).map(|path| (path, conditions)));
+        }
+        found
+    }
+
     fn separator(&self) -> &'static str {
         "::"
     }
@@ -207,13 +230,14 @@ fn files_of(lookup: &Lookup<'_>, folder: &str, parts: &[&str]) -> Vec<String> {
     candidates.into_iter().filter_map(|path| lookup.first_file("", [path])).collect()
 }
 
+fn is_skip(attribute: &&Node<'_>) -> bool {
+    let text = attribute.text();
+    matches!(items::attribute_name(**attribute), "ignore" | "should_panic")
+        || text.contains("cfg_attr") && words::has(text, "ignore")
+        || items::attribute_name(**attribute) == "cfg" && !text.ends_with("cfg(test)]")
+}
+
 fn collect_tests<'a>(block: Node<'a>, suites: &[String], inherited: usize, found: &mut Vec<Test<'a>>) {
-    let is_skip = |attribute: &&Node<'_>| {
-        let text = attribute.text();
-        matches!(items::attribute_name(**attribute), "ignore" | "should_panic")
-            || text.contains("cfg_attr") && words::has(text, "ignore")
-            || items::attribute_name(**attribute) == "cfg" && !text.ends_with("cfg(test)]")
-    };
     let inherited = inherited + block.children_of_kind("inner_attribute_item").iter().filter(is_skip).count();
     for (node, attributes) in items::attributed(block) {
         let (name, Some(body)) = (node.field_text("name"), node.field("body")) else { continue };
