@@ -65,7 +65,8 @@ pub struct Migration {
 ///
 /// # Errors
 ///
-/// When there is nothing to migrate, or `.gsd/` already holds milestones or a file that would be replaced.
+/// When there is nothing to migrate, a document is over 4 MB, or `.gsd/` already holds milestones or a file that
+/// would be replaced.
 pub fn migrate(root: &Path) -> Result<Migration, Refusal> {
     let source = Source::read(root)?;
     if !Project::open(root).milestones().is_empty() {
@@ -86,7 +87,7 @@ pub fn migrate(root: &Path) -> Result<Migration, Refusal> {
 ///
 /// # Errors
 ///
-/// When there is nothing to migrate, or a file would come out larger than gsd reads.
+/// When there is nothing to migrate, or a document is or would come out larger than gsd reads.
 pub fn migrate_files(
     files: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
 ) -> Result<Migration, Refusal> {

@@ -67,8 +67,13 @@ impl Source {
             return;
         }
         let text = bytes.and_then(|bytes| self.decode(&path, bytes));
-        if let Err(reason) = &text {
-            self.problems.push(warning("not-copied", &path, format!("not copied: {reason}")));
+        match &text {
+            // The project is whole without a large attachment, but not without one of its documents.
+            Err(reason) if reason == TOO_LARGE && (path.ends_with(".md") || path == "config.json") => {
+                self.problems.push(Finding::error("too-large", format!("{PLANNING_DIR}/{path}"), TOO_LARGE));
+            }
+            Err(reason) => self.problems.push(warning("not-copied", &path, format!("not copied: {reason}"))),
+            Ok(_) => {}
         }
         self.files.insert(path, text.ok());
     }

@@ -274,7 +274,7 @@ fn nothing_is_ever_replaced() {
 #[test]
 fn links_are_not_followed_out_of_the_project() {
     use std::os::unix::fs::symlink;
-    let (root, outside) = (on_disk("=== ROADMAP.md"), on_disk("=== PROJECT.md\nsecret"));
+    let (root, outside) = (on_disk("=== ROADMAP.md\n### Phase 1: One"), on_disk("=== PROJECT.md\nsecret"));
     symlink(outside.path().join(".planning/PROJECT.md"), root.path().join(".planning/PROJECT.md")).unwrap();
     symlink(outside.path(), root.path().join(".planning/research")).unwrap();
     let migration = migrate(root.path()).unwrap();
@@ -284,4 +284,23 @@ fn links_are_not_followed_out_of_the_project() {
     let linked = on_disk("");
     symlink(outside.path().join(".planning"), linked.path().join(".planning")).unwrap();
     assert_eq!(migrate(linked.path()).unwrap_err().code, "outside");
+}
+
+#[test]
+fn a_document_over_the_limit_is_refused_but_an_attachment_is_left() {
+    let with_large =
+        |path: &str| on_disk(&format!("=== ROADMAP.md\n### Phase 1: One\n=== {path}\n{}", "y".repeat(4_300_000)));
+    let refusal = migrate(with_large("phases/01-one/01-01-PLAN.md").path()).unwrap_err();
+    assert_eq!(refusal.code, "invalid");
+    assert!(format!("{refusal:?}").contains("01-01-PLAN.md"));
+    let migration = migrate(with_large("demo.mp4").path()).unwrap();
+    assert!(migration.unmapped.iter().any(|finding| finding.rule == "not-copied"));
+}
+
+#[test]
+fn a_folder_with_nothing_to_migrate_is_refused() {
+    for fixture in ["=== x.txt", "=== notes.md\nhello", "=== ROADMAP.md\n=== PROJECT.md"] {
+        assert_eq!(migrate_files(files(fixture)).unwrap_err().code, "not_found", "{fixture}");
+    }
+    assert!(migrate_files(files("=== PROJECT.md\n# Shop")).is_ok());
 }

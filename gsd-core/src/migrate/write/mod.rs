@@ -12,12 +12,9 @@ use crate::model::{Notes, Task};
 use crate::{Document, Draft, ItemId, Refusal, STATE_DIR};
 
 pub(super) fn convert(source: &Source) -> Result<Migration, Refusal> {
-    if source.under("").is_empty() {
-        return Err(Refusal::new(
-            "not_found",
-            "`.planning/` holds no files",
-            "Run `gsd migrate` in a GSD 1.x project.",
-        ));
+    let errors: Vec<_> = source.problems.iter().filter(|problem| problem.is_error()).cloned().collect();
+    if !errors.is_empty() {
+        return Err(unwritable(errors));
     }
     let migration = Migration { unmapped: source.problems.clone(), ..Migration::default() };
     let mut writer = Writer {
@@ -39,6 +36,10 @@ pub(super) fn convert(source: &Source) -> Result<Migration, Refusal> {
         }
     }
     writer.quick_tasks();
+    if !writer.has_converted_anything() {
+        let hint = "Nothing was written. Run `gsd migrate` in a GSD 1.x project, or start a new one with `gsd init`.";
+        return Err(Refusal::new("not_found", "`.planning/` holds nothing to migrate", hint));
+    }
     writer.import_the_rest();
     writer.finish()
 }
@@ -105,6 +106,14 @@ impl<'a> Writer<'a> {
             self.requirements = read_requirements(&register).into_iter().map(|entry| entry.id).collect();
             self.migration.edits.set(target, Some(register));
         }
+    }
+
+    fn has_converted_anything(&self) -> bool {
+        self.migration.milestones > 0
+            || !self.tasks.is_empty()
+            || self.moved.keys().any(|path| !self.source.text(path).trim().is_empty())
+            || self.migration.edits.iter().any(|(_, text)| text.is_some_and(|text| !text.trim().is_empty()))
+            || registers::notes(self.source.text("STATE.md")) != Notes::default()
     }
 
     fn import_the_rest(&mut self) {
