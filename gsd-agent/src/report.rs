@@ -50,6 +50,7 @@ pub enum Event {
 /// Tokens and money used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Usage {
     /// Tokens sent to the model, cached ones included.
     pub input_tokens: u64,
@@ -59,6 +60,13 @@ pub struct Usage {
     pub cached_tokens: u64,
     /// The cost in US dollars, if the agent reports it.
     pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    /// That much, none of it cached.
+    pub fn new(input_tokens: u64, output_tokens: u64, cost_usd: Option<f64>) -> Self {
+        Self { input_tokens, output_tokens, cached_tokens: 0, cost_usd }
+    }
 }
 
 /// The sum's cost is unknown if either part's is.

@@ -62,7 +62,6 @@ mod snapshot;
 mod sparse;
 mod status;
 mod tree;
-mod wait;
 mod worktrees;
 
 pub use branches::Head;

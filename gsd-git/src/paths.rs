@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use gsd_process::path_from_bytes as native;
+
 /// A path as git spells it: bytes, relative to the top of the working tree.
 pub(crate) type GitPath = Vec<u8>;
 
@@ -89,16 +91,6 @@ pub(crate) fn resolve(prefix: &[u8], path: &str) -> Option<GitPath> {
 /// A pathspec for exactly this path. `GIT_LITERAL_PATHSPECS` would do the same, but hooks would inherit it.
 pub(crate) fn literal(path: &[u8]) -> Vec<u8> {
     [b":(literal)", path].concat()
-}
-
-#[cfg(unix)]
-pub(crate) fn native(bytes: &[u8]) -> PathBuf {
-    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
-}
-
-#[cfg(not(unix))]
-pub(crate) fn native(bytes: &[u8]) -> PathBuf {
-    String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 pub(crate) fn from_native(relative: &Path) -> GitPath {

@@ -6,7 +6,8 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use crate::wait::{self, Stuck};
+use gsd_process::Stuck;
+
 use crate::{Error, Oid, Repo, Result};
 
 /// The first version with `merge-tree --write-tree`, which finds conflicts without touching a file.
@@ -192,7 +193,7 @@ impl Git<'_> {
         command.stdin(stdin).stdout(stdout.try_clone().map_err(cannot_run)?);
         command.stderr(stderr.try_clone().map_err(cannot_run)?);
         let mut child = command.spawn().map_err(|error| repo.not_started(error))?;
-        let stuck = wait::supervise(&mut child, repo.time_limit);
+        let stuck = gsd_process::supervise(&mut child, repo.time_limit);
         let code = child.wait().map_err(cannot_run)?.code();
         let stuck = stuck.ok().flatten();
         if let (Some(watch), None) = (&watch, code) {
@@ -274,7 +275,7 @@ impl Outcome {
             (Some(Stuck::OnTerminal), _) => {
                 "it was ended because a hook or the signing program asked a question on the terminal".into()
             }
-            (Some(Stuck::OutOfTime), _) => "it was ended because it took too long".into(),
+            (Some(_), _) => "it was ended because it took too long".into(),
             (None, None) => "it was killed".into(),
             (None, Some(code)) if words.is_empty() => format!("it exited with {code} and printed nothing"),
             (None, Some(_)) => String::new(),

@@ -93,13 +93,6 @@ impl Repo {
         Ok(self.listed(status.files.iter().map(|file| &file.path).filter(|path| self.is_code(path))))
     }
 
-    /// The tracked code under the project root. It writes nothing.
-    pub fn tracked_files(&self) -> Result<Vec<String>> {
-        let output = self.git_read("ls-files").arg("-z").run()?;
-        Ok(self
-            .listed(program::records(&output).filter(|path| paths::within(path, &self.prefix) && self.is_code(path))))
-    }
-
     /// The code that was added, changed or deleted since a revision, committed or not, without the files that a
     /// snapshot leaves out. It writes nothing.
     pub fn changed_since(&self, revision: &str) -> Result<Vec<String>> {

@@ -25,12 +25,14 @@ mod capture;
 mod program;
 mod run;
 mod tree;
+mod wait;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
 pub use cancel::Cancel;
-pub use program::{detach, find_program, is_root, make_executable, shell};
+pub use program::{detach, find_program, is_root, make_executable, path_from_bytes, shell};
 pub use run::{Ending, Finished, Limits, run};
 pub use tree::{Tree, end_tagged};
+pub use wait::{Stuck, supervise};

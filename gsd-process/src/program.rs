@@ -37,3 +37,11 @@ pub fn is_root() -> bool {
 pub fn make_executable(path: impl AsRef<Path>) -> io::Result<()> {
     platform::make_executable(path.as_ref())
 }
+
+/// A path as a program printed it. Only on Unix can it hold bytes that are not UTF-8.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}

@@ -22,6 +22,7 @@ pub struct Api {
 
 /// Where the built-in agent finds its model.
 #[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ApiSettings {
     /// The API that the server speaks.
     pub protocol: Protocol,
@@ -69,6 +70,11 @@ impl Agent for Api {
 }
 
 impl ApiSettings {
+    /// A model at the provider's own address, with no key.
+    pub fn new(protocol: Protocol, model: impl Into<String>, context_window: u64) -> Self {
+        Self { protocol, base_url: None, key: None, model: model.into(), context_window, secret_variables: Vec::new() }
+    }
+
     /// The key, unless it is so short that it can only be a stand-in for a server that ignores it.
     fn secret(&self) -> Option<&str> {
         self.key.as_deref().map(str::trim).filter(|key| key.len() >= 8)

@@ -31,14 +31,10 @@ impl Tools for Echo {
 }
 
 fn settings(protocol: Protocol, server: &Server) -> ApiSettings {
-    ApiSettings {
-        protocol,
-        base_url: Some(server.url.clone()),
-        key: Some(KEY.into()),
-        model: "model-medium".into(),
-        context_window: 100_000,
-        secret_variables: vec!["OTHER_KEY".into()],
-    }
+    let mut settings = ApiSettings::new(protocol, "model-medium", 100_000);
+    (settings.base_url, settings.key) = (Some(server.url.clone()), Some(KEY.into()));
+    settings.secret_variables = vec!["OTHER_KEY".into()];
+    settings
 }
 
 fn launch(place: &Place) -> Launch {
@@ -81,7 +77,8 @@ fn works_with_every_tool_on_both_protocols() {
         ]);
         let (report, events) = run(&Api::new(settings(protocol, &server)), &launch(&place));
         assert_eq!(report.ending, Ending::Finished);
-        let usage = Usage { input_tokens: 7 * INPUT_TOKENS, output_tokens: 70, cached_tokens: 4200, cost_usd: None };
+        let mut usage = Usage::new(7 * INPUT_TOKENS, 70, None);
+        usage.cached_tokens = 4200;
         assert_eq!(report.usage, Some(usage));
         let failures = events.iter().filter(|event| **event == Event::ToolResult { ok: false });
         assert_eq!(failures.count(), 2);
@@ -237,7 +234,9 @@ fn a_filling_window_ends_with_a_turn_to_save_the_place() {
         let unforeseen = (100_000, vec![read.clone(), too_long.clone(), save.clone()]);
         for (context_window, steps) in [foreseen, unforeseen] {
             let server = Server::start(steps);
-            let api = Api::new(ApiSettings { context_window, ..settings(protocol, &server) });
+            let mut settings = settings(protocol, &server);
+            settings.context_window = context_window;
+            let api = Api::new(settings);
             let (report, events) = run(&api, &launch(&Place::new()));
             assert_eq!(report.ending, Ending::Overflow);
             assert!(server.requests().last().unwrap().body["messages"].to_string().contains("`save_continue`"));

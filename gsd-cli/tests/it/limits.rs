@@ -12,8 +12,7 @@ fn count(agent: &Script, kind: &str) -> usize {
 
 fn costing(dollars: f64) -> std::sync::Arc<Script> {
     Script::new(move |turn| {
-        turn.report.usage =
-            Some(Usage { input_tokens: 1000, output_tokens: 50, cached_tokens: 0, cost_usd: Some(dollars) });
+        turn.report.usage = Some(Usage::new(1000, 50, Some(dollars)));
         turn.behave();
     })
 }
@@ -124,7 +123,7 @@ fn a_budget_stops_before_the_next_launch_and_reaches_the_agent() {
     let seen = offered.clone();
     let agent = Script::new(move |turn| {
         seen.lock().unwrap().push(turn.launch.budget_usd);
-        turn.report.usage = Some(Usage { cost_usd: Some(1.0), ..Usage::default() });
+        turn.report.usage = Some(Usage::new(0, 0, Some(1.0)));
         turn.behave();
     });
     blocked(world.auto_with(&agent, |options| options.budget_usd = Some(2.5)));

@@ -62,7 +62,7 @@ fn a_run_is_shown_with_its_evidence_and_what_is_known_of_its_cost() {
     let agent = Script::new(|turn| {
         if turn.is("execute-task", T1) {
             turn.call("record", json!({"kind": "decision", "text": "Names are title case", "reason": "Politeness"}));
-            let usage = Usage { input_tokens: 12_345, cost_usd: Some(1.25), ..Usage::default() };
+            let usage = Usage::new(12_345, 0, Some(1.25));
             turn.report.usage = Some(usage);
         }
         if !(turn.is("execute-task", T2) && turn.attempt == 1) {

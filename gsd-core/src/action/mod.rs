@@ -94,7 +94,7 @@ actions! {
 const READING: &[&str] = &["status", "show", "context", "recall"];
 
 /// The actions of `gsd_verify`.
-pub const INSPECTIONS: &[&str] = &["files", "exports", "imports", "stubs"];
+const INSPECTIONS: &[&str] = &["files", "exports", "imports", "stubs"];
 
 impl Action {
     /// Reads one flat object with an `action`.
@@ -146,7 +146,7 @@ impl Action {
 }
 
 impl Inspect {
-    /// Reads a call of `gsd_verify`: one of [`INSPECTIONS`], and its input.
+    /// Reads a call of `gsd_verify`: the name of its action, and its input.
     pub fn read(arguments: Value) -> Result<(String, Self), Refusal> {
         let (name, fields) = split(arguments, INSPECTIONS)?;
         let mut faults = Vec::new();

@@ -7,7 +7,7 @@ use super::{End, Launch, Ledger, Outcome};
 use crate::{Blocked, ItemId, Unit, UnitKind};
 
 /// How often a unit is launched before a person must grant more.
-pub const LAUNCHES_PER_UNIT: usize = 3;
+const LAUNCHES_PER_UNIT: usize = 3;
 /// For units that rightly recur, such as reassessment: a bound on any loop that the other limits miss.
 const RECURRENCES_PER_UNIT: usize = 50;
 const WAITS_IN_A_ROW: usize = 12;

@@ -3,7 +3,7 @@
 mod admit;
 mod cost;
 
-pub use admit::{Admission, Allowance, Budget, LAUNCHES_PER_UNIT};
+pub use admit::{Admission, Allowance, Budget};
 pub use cost::{Cost, Spend};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -61,7 +61,7 @@ impl Project {
     }
 
     /// Where the notes of the milestone or quick task that holds an item are, or with `None` the project's.
-    pub fn notes_path(&self, id: Option<&ItemId>) -> String {
+    pub(crate) fn notes_path(&self, id: Option<&ItemId>) -> String {
         id.map_or_else(|| self.root_file("NOTES.md"), |id| self.file(&holder(id), "NOTES.md"))
     }
 

@@ -50,7 +50,7 @@ impl Project {
     }
 
     /// What is wrong with the plan file of a task or quick task.
-    pub fn task_problems(&self, id: &ItemId) -> Vec<Finding> {
+    pub(crate) fn task_problems(&self, id: &ItemId) -> Vec<Finding> {
         self.problems_in(&self.read_task(id), || self.path(id, Document::Plan))
     }
 

@@ -112,7 +112,7 @@ impl Project {
     }
 
     /// A number for a new quick task: one that no folder has.
-    pub fn next_quick_number(&self) -> u32 {
+    pub(crate) fn next_quick_number(&self) -> u32 {
         self.quick_folders().keys().next_back().map_or(1, |id| id.number() + 1)
     }
 

@@ -112,7 +112,6 @@ fn subfolder_of_a_monorepo() {
     check_whole_slice(&project);
     let commit = project.task("echo more >> ../../a.txt; mkdir ../lib; echo lib > ../lib/x").unwrap();
     assert_eq!(project.repo.files_of(&commit.id).unwrap(), ["../../a.txt", "../lib/x"]);
-    assert_eq!(project.repo.tracked_files().unwrap(), ["NEWS", "a.txt", "b.txt", "far/new.txt", "staged.txt"]);
 }
 
 fn check_sparse(options: &str) {

@@ -29,7 +29,6 @@ fn reading_writes_nothing_and_runs_no_monitor() {
     let repo = &project.repo;
     assert_eq!(repo.dirty_tracked().unwrap(), ["b.txt"]);
     assert_eq!(repo.changed_since("HEAD").unwrap(), ["b.txt", "new.txt"]);
-    assert_eq!(repo.tracked_files().unwrap(), ["a.txt", "b.txt"]);
     assert!(repo.commits_own_folder().unwrap() && repo.log_text(usize::MAX).unwrap().ends_with(" seed\n"));
     assert!(matches!(repo.changed_since("--output=x"), Err(Error::NotFound { .. })));
     assert_eq!(project.sh(listing), before);

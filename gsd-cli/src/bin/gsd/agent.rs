@@ -129,14 +129,9 @@ impl Chooser<'_> {
             Protocol::Anthropic => (gsd_agent::Protocol::Anthropic, 200_000),
             Protocol::Openai => (gsd_agent::Protocol::OpenAi, 128_000),
         };
-        Ok(Arc::new(gsd_agent::Api::new(gsd_agent::ApiSettings {
-            protocol,
-            base_url,
-            key,
-            model,
-            context_window: table.context_window.unwrap_or(usual_window),
-            secret_variables: self.key_variables(),
-        })))
+        let mut api = gsd_agent::ApiSettings::new(protocol, model, table.context_window.unwrap_or(usual_window));
+        (api.base_url, api.key, api.secret_variables) = (base_url, key, self.key_variables());
+        Ok(Arc::new(gsd_agent::Api::new(api)))
     }
 
     #[cfg(not(feature = "api"))]

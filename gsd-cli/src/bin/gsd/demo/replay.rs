@@ -26,7 +26,7 @@ impl Agent for Replay {
     fn run(&self, launch: &Launch, on_event: &mut dyn FnMut(Event)) -> Report {
         on_event(Event::Started { model: None });
         let mut report = Report::new(self.play(launch, on_event).err().unwrap_or(Ending::Finished));
-        report.usage = Some(Usage { cost_usd: Some(0.0), ..Usage::default() });
+        report.usage = Some(Usage::new(0, 0, Some(0.0)));
         report
     }
 }

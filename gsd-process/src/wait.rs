@@ -1,4 +1,4 @@
-//! Waiting for git without waiting for ever.
+//! Waiting for a [detached](crate::detach) child, but not for ever.
 
 use std::io;
 use std::process::Child;
@@ -6,23 +6,24 @@ use std::time::Duration;
 
 /// Why a run was cut short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(unix), allow(dead_code))]
-pub(crate) enum Stuck {
+#[non_exhaustive]
+pub enum Stuck {
     /// The system suspends a background process group that reads from the terminal, and nobody would resume it.
     OnTerminal,
+    /// It ran past its limit.
     OutOfTime,
 }
 
 /// Waits until `child`, which leads a process group, has ended or is stuck. A stuck group is ended. The child is left
 /// for the caller to reap, so its id cannot have been reused when it is signalled.
 #[cfg(unix)]
-pub(crate) fn supervise(child: &mut Child, limit: Duration) -> io::Result<Option<Stuck>> {
+pub fn supervise(child: &mut Child, limit: Duration) -> io::Result<Option<Stuck>> {
     use std::sync::mpsc::{self, RecvTimeoutError};
 
     use rustix::io::retry_on_intr;
     use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-    /// Time for git to remove its lock files, and for a hook to put back what it moved aside.
+    /// Time for it to remove its lock files, and to put back what it moved aside.
     const GRACE: Duration = Duration::from_secs(5);
 
     let group = Pid::from_child(child);
@@ -55,7 +56,7 @@ pub(crate) fn supervise(child: &mut Child, limit: Duration) -> io::Result<Option
 
 /// Waits until `child` has ended, and ends it when its time is up.
 #[cfg(not(unix))]
-pub(crate) fn supervise(child: &mut Child, limit: Duration) -> io::Result<Option<Stuck>> {
+pub fn supervise(child: &mut Child, limit: Duration) -> io::Result<Option<Stuck>> {
     let start = std::time::Instant::now();
     while child.try_wait()?.is_none() {
         if start.elapsed() > limit {
