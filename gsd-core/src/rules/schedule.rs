@@ -1,6 +1,6 @@
 //! The order of open work, for a person to see.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -30,13 +30,15 @@ pub fn schedule(project: &Project, id: &ItemId) -> Vec<Vec<Scheduled>> {
 
 fn of_tasks(project: &Project, slice: &SliceRef) -> Vec<Vec<Scheduled>> {
     let plan = project.slice_plan(slice).unwrap_or_default();
-    let open: Vec<_> = plan.tasks.iter().filter(|entry| entry.status == Status::Open).map(|entry| &entry.id).collect();
+    let open = || plan.tasks.iter().filter(|entry| entry.status == Status::Open).map(|entry| &entry.id);
+    // Each open task, with the one listed before it.
+    let previous: BTreeMap<_, _> = open().zip([None].into_iter().chain(open().map(Some))).collect();
     let step = |id: TaskId| {
         let item = ItemId::from(slice.task(&id));
         let task = project.task(&item).unwrap_or_default();
-        let previous = || open.iter().copied().take_while(|other| **other != id).last().filter(|_| task.wave.is_none());
-        let depends = task.depends.clone().unwrap_or_else(|| previous().into_iter().cloned().collect());
-        let depends = depends.iter().filter(|other| open.contains(other)).map(ToString::to_string).collect();
+        let implied = previous.get(&id).copied().flatten().filter(|_| task.wave.is_none());
+        let depends = task.depends.clone().unwrap_or_else(|| implied.into_iter().cloned().collect());
+        let depends = depends.iter().filter(|other| previous.contains_key(other)).map(ToString::to_string).collect();
         Scheduled { id: id.to_string(), title: project.title(&item), depends }
     };
     super::waves(project, slice).into_iter().map(|wave| wave.into_iter().map(step).collect()).collect()
