@@ -87,7 +87,9 @@ pub(crate) fn read(text: &str) -> Parsed<Summary> {
 
 /// Whether a milestone's summary closes it. The body is read only if the frontmatter does not say.
 pub(crate) fn closes(text: &str) -> bool {
-    !text.trim().is_empty() && !is_rolling(&Frontmatter::read(text).0, text)
+    // Every query asks this of every milestone, so the usual line is looked for before any YAML is parsed.
+    let says_so = super::frontmatter::locate(text).is_some_and(|found| found.yaml.contains(&"status: complete"));
+    says_so || !text.trim().is_empty() && !is_rolling(&Frontmatter::read(text).0, text)
 }
 
 fn is_rolling(front: &Frontmatter, text: &str) -> bool {
