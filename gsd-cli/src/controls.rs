@@ -272,7 +272,7 @@ impl Gsd {
     }
 
     /// Keeps runs out until the result is dropped, for a command that changes code or history.
-    pub(crate) fn hold_runner_out(&self) -> Result<std::fs::File> {
+    pub(crate) fn hold_runner_out(&self) -> Result<gsd_core::RunnerLock> {
         let lock = self.store.lock_runner()?.ok_or_else(|| {
             Error::refused(
                 "busy",

@@ -52,5 +52,5 @@ pub use id::{BadId, ItemId, MilestoneId, QuickId, SliceId, SliceRef, TaskId, Tas
 pub use outline::{Codebase, Export, Import, Outline};
 pub use project::{Document, Draft, Project, STATE_DIR, headings, section};
 pub use refusal::{Blocked, Refusal};
-pub use store::{Store, StoreError, Writer};
+pub use store::{RunnerLock, Store, StoreError, Writer};
 pub use unit::{Unit, UnitKind};

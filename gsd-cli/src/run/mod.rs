@@ -7,7 +7,7 @@ mod tools;
 mod wave;
 
 use std::sync::Mutex;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use gsd_core::ledger::{Budget, Outcome};
 use gsd_core::model::{Question, Status};
@@ -134,16 +134,14 @@ impl Gsd {
             let _ = std::fs::remove_file(&request);
         }
         let lock = self.hold_runner_out()?;
-        // Only tells a crash's time, so a failure to set it stops nothing.
-        let mark_alive = || drop(lock.set_modified(SystemTime::now()));
-        mark_alive();
+        lock.mark_alive();
         let gsd = self.clone().with_cancel(self.cancel.child());
         let run = Run { first_launch: self.store.ledger()?.next_number(), gsd, options, resting: Mutex::new(None) };
         let finished = Cancel::new();
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 while finished.sleep(STOP_POLL) {
-                    mark_alive();
+                    lock.mark_alive();
                     if request.exists() {
                         run.gsd.cancel.cancel();
                     }

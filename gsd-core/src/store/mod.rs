@@ -93,13 +93,13 @@ impl Store {
         Ok(Writer { store: self.clone(), lock })
     }
 
-    /// Takes the lock that keeps a second runner out, until the file is dropped. `None` if a runner holds it.
-    pub fn lock_runner(&self) -> Result<Option<File>, StoreError> {
+    /// Takes the lock that keeps a second runner out, until it is dropped. `None` if a runner holds it.
+    pub fn lock_runner(&self) -> Result<Option<RunnerLock>, StoreError> {
         let lock = self.open_lock(RUNNER_LOCK)?;
         // `is_running` holds it for an instant, which must not pass for a runner.
         for _ in 0..10 {
             match lock.try_lock() {
-                Ok(()) => return Ok(Some(lock)),
+                Ok(()) => return Ok(Some(RunnerLock(lock))),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
                 Err(TryLockError::Error(error)) => return Err(failed("lock", &self.local.join(RUNNER_LOCK))(error)),
             }
@@ -109,11 +109,11 @@ impl Store {
 
     /// Whether a runner is alive. The kernel knows, so a killed one never seems so.
     pub fn is_running(&self) -> bool {
-        File::open(self.local.join(RUNNER_LOCK))
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        let Ok(probe) = File::open(self.local.join(RUNNER_LOCK)).map(RunnerLock) else { return false };
+        matches!(probe.0.try_lock_shared(), Err(TryLockError::WouldBlock))
     }
 
-    /// When a runner last marked its lock, by setting the file's time. After a crash, that is about when it died.
+    /// When a runner last [marked](RunnerLock::mark_alive) its lock. After a crash, that is about when it died.
     pub fn runner_last_seen(&self) -> Option<SystemTime> {
         fs::metadata(self.local.join(RUNNER_LOCK)).and_then(|lock| lock.modified()).ok()
     }
@@ -122,6 +122,24 @@ impl Store {
         fs::create_dir_all(&self.local).map_err(failed("create", &self.local))?;
         let path = self.local.join(name);
         OpenOptions::new().read(true).append(true).create(true).open(&path).map_err(failed("open", &path))
+    }
+}
+
+/// The right to run, held until it is dropped.
+#[derive(Debug)]
+pub struct RunnerLock(File);
+
+impl RunnerLock {
+    /// Notes the time. It only dates a crash, so a failure stops nothing.
+    pub fn mark_alive(&self) {
+        let _ = self.0.set_modified(SystemTime::now());
+    }
+}
+
+impl Drop for RunnerLock {
+    fn drop(&mut self) {
+        // Closing alone would leave it held by any child that another thread is just starting.
+        let _ = self.0.unlock();
     }
 }
 

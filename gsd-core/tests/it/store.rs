@@ -68,3 +68,16 @@ fn only_one_runner_holds_the_lock() {
     let _first = store.lock_runner().unwrap().unwrap();
     assert!(store.is_running() && store.lock_runner().unwrap().is_none());
 }
+
+#[test]
+fn a_dropped_lock_is_free_at_once_while_other_threads_start_programs() {
+    let (_folder, store) = store();
+    std::thread::scope(|scope| {
+        let start = || std::process::Command::new(std::env::current_exe().unwrap()).arg("--list").output().unwrap();
+        let starter = scope.spawn(move || (0..20).for_each(|_| drop(start())));
+        while !starter.is_finished() {
+            drop(store.lock_runner().unwrap().unwrap());
+            assert!(!store.is_running());
+        }
+    });
+}
