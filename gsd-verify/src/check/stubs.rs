@@ -25,8 +25,8 @@ const FACTORY_NAMES: &str = "new|create|make|empty|default*|initial|zero|blank|n
 const PROBE_NAMES: &str = "health*|ping|alive|liveness|livez|readiness|readyz|heartbeat";
 const DELIBERATE: &str = "noop|no op|nop|do nothing|does nothing|nothing to|intentional*|deliberate*|on purpose|\
                           no effect|by design|not needed|not used|no longer|compatibility";
-const FOR_SUBTYPES: &str =
-    "overrid*|subclass*|sub class*|derived class*|default implementation|hook|implementors|abstract method";
+const FOR_SUBTYPES: &str = "override|overridable|overridden|overriden|overriding this|subclass*|sub class*|\
+                            derived class*|default implementation|hook|implementors|abstract method";
 
 /// How sure it is that a hollow function is unfinished, least first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -233,8 +233,14 @@ impl<'a> Site<'a> {
     fn is_explained(&self, hollow: &Hollow, inside: &[&str]) -> bool {
         let above = self.file.slice(markers::comments_above(self.file, self.item.span.start));
         let mut comments = inside.iter().chain([&above]);
+        let is_closed = |item: &Item| {
+            let modifiers = self.file.slice(item.header.clone()).split(item.name.as_str()).next().unwrap_or_default();
+            ["final", "sealed"].iter().any(|word| words::has(modifiers, word))
+        };
         let is_static = words::has(self.file.slice(self.item.header.clone()), "static");
-        let is_overridable = !is_static && self.owners.last().is_some_and(|owner| owner.kind == "class");
+        let is_overridable = !is_static
+            && !is_closed(self.item)
+            && self.owners.last().is_some_and(|owner| owner.kind == "class" && !is_closed(owner));
         comments.any(|comment| {
             // Documentation uses such words for other reasons too, so it speaks only for a body with nothing in it.
             let is_remark = *comment != above && !comment.contains("\"\"\"");

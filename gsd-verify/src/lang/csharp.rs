@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use gsd_core::Codebase;
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, excuse_adapter, may_dictate};
+use super::supertypes::{excuse_adapter, is_callback, may_dictate};
+use super::{Language, Lookup, MAX_NESTING, count_calls, earlier};
 use crate::code::hollow::{self, Form, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility, text};
@@ -161,6 +162,8 @@ fn type_item(node: Node<'_>, depth: usize) -> Option<Item> {
     // A type at the top is internal unless it says otherwise, which the rest of its project can see.
     let is_public = is_visible(&modifiers) || depth == 0 && !modifiers.contains(&"file");
     let mut item = Item::new(node.field_text("name"), kind, node, Visibility::public_if(is_public));
+    // However private the type is, its public methods are what the code around it calls.
+    item.exposed = true;
     let bases = node.child("base_list").map(Node::children).unwrap_or_default();
     item.inherits = !bases.is_empty() || modifiers.contains(&"partial");
     let is_interface = |base: &Node<'_>| words::bare(base.text()).strip_prefix('I').is_some_and(words::is_capitalised);
@@ -217,18 +220,13 @@ fn method(node: Node<'_>, role: Role) -> Item {
             Role::Plain
         } else if has("override") || parameters.first() == Some(&"sender") {
             Role::MayOverride
-        } else if role == Role::Implements && is_public && !is_callback(node) {
+        } else if role == Role::Implements && is_public && !is_callback(&method.name) {
             Role::Plain
         } else {
             role
         };
     }
     method
-}
-
-/// An interface may well dictate an event with nothing to do, or a question with one answer.
-fn is_callback(method: Node<'_>) -> bool {
-    matches!(method.field_text("returns"), "void" | "Task" | "ValueTask" | "bool")
 }
 
 fn collect_tests<'a>(nodes: Vec<Node<'a>>, suites: &[String], inherited: usize, found: &mut Vec<Test<'a>>) {

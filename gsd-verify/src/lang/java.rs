@@ -1,6 +1,7 @@
 //! Java.
 
-use super::{Language, Lookup, MAX_NESTING, count_calls, earlier, excuse_adapter, may_dictate};
+use super::supertypes::{excuse_adapter, may_dictate};
+use super::{Language, Lookup, MAX_NESTING, count_calls, earlier};
 use crate::code::hollow::{self, Form, Hollow};
 use crate::code::words::{self, mentions};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility};
@@ -100,7 +101,8 @@ fn type_item(node: Node<'_>, in_interface: bool, depth: usize) -> Option<Item> {
     };
     let is_public = in_interface || has_modifier(node, "public");
     let mut item = Item::new(node.field_text("name"), kind, node, Visibility::public_if(is_public));
-    item.exposed = !has_modifier(node, "private");
+    // However private the type is, its public methods are what the code around it calls.
+    item.exposed = true;
     let has_supertypes = node.field("superclass").is_some() || node.field("interfaces").is_some();
     let is_annotated = !annotations(node).is_empty();
     item.inherits = has_supertypes || is_annotated || node.has("extends_interfaces");

@@ -12,9 +12,10 @@ mod javascript;
 mod python;
 #[cfg(feature = "rust")]
 mod rust;
+mod supertypes;
 
 use crate::code::hollow::Form;
-use crate::code::{File, Import, Item, Module, Node, Role, Test, words};
+use crate::code::{File, Import, Module, Node, Test, words};
 use crate::{Sources, paths};
 
 /// How deeply types, modules and groups of tests are followed into one another.
@@ -109,29 +110,6 @@ pub(crate) fn of(path: &str) -> Option<&'static dyn Language> {
         #[cfg(feature = "rust")]
         "rs" => Some(&rust::Rust),
         _ => None,
-    }
-}
-
-/// Whether a supertype could dictate methods that its subtype has no use for. A standard marker cannot, and nor can
-/// the interface that exists for this very class, as `ICart` does for `Cart` and `Cart` for `CartImpl`.
-fn may_dictate(supertype: &str, class: &str) -> bool {
-    const MARKERS: &str = "Serializable|Cloneable|RandomAccess|Comparable|Closeable|AutoCloseable|IDisposable|\
-                           IAsyncDisposable|IComparable|IEnumerable";
-    let supertype = words::bare(supertype);
-    !words::is_one_of(supertype, MARKERS)
-        && supertype.strip_prefix('I') != Some(class)
-        && class.strip_suffix("Impl") != Some(supertype)
-}
-
-/// Gives `role` to the instance methods of a type if several are hollow, which is the sign of a supertype that asks for
-/// more than this type needs.
-fn excuse_adapter(owner: &mut Item, source: &str, role: Role) {
-    let is_static =
-        |method: &Item| source.get(method.header.clone()).is_some_and(|header| words::has(header, "static"));
-    let is_hollow = |member: &&mut Item| member.is_function() && member.hollow.is_some() && !is_static(member);
-    let hollow: Vec<&mut Item> = owner.members.iter_mut().filter(is_hollow).collect();
-    if hollow.len() > 1 {
-        hollow.into_iter().for_each(|method| method.role = method.role.max(role));
     }
 }
 

@@ -99,19 +99,42 @@ fn java_methods_that_nothing_dictates() {
             ("public enum A { X; public boolean accepts(A other) { return false; } }", "stub"),
             ("public enum A { X { }; public boolean accepts(A other) { return false; } }", "ok"),
             ("public class A { static class B { public void add(int a) {} } }", "stub"),
-            ("public class A { private static class B { public void add(int a) {} } }", "ok"),
+            ("public class A { private static class B { public void add(int a) {} } }", "stub"),
+            ("public class A { private static class B { void add(int a) {} } }", "ok"),
+            ("public class A extends B { public int size() { return 3; } public void add(int a) {} }", "stub"),
         ],
     );
 }
 
 #[test]
-fn csharp_methods_that_owe_a_result() {
+fn only_an_invitation_to_override_excuses() {
+    let documented = |class: &str, remark: &str, modifiers: &str| {
+        format!("public {class} A {{\n  /** {remark} */\n  {modifiers} void set(String key) {{ }}\n}}")
+    };
+    check_files(
+        "A.java",
+        &[
+            (&documented("class", "May be overridden.", "public"), "ok"),
+            (&documented("class", "Sets it, overriding any earlier value.", "public"), "stub"),
+            (&documented("class", "The value can be overridden.", "public final"), "stub"),
+            (&documented("final class", "The value can be overridden.", "public"), "stub"),
+        ],
+    );
+}
+
+#[test]
+fn csharp_interfaces_excuse_only_events_and_questions() {
     check_files(
         "A.cs",
         &[
             ("public class A : IStore { public Task<Item> Find(int id) => null; }", "stub"),
             ("public class A : IStore { public Item Find(int id) => null; public void Save(Item item) {} }", "ok"),
             ("public class A : ICommand { public bool CanExecute(object parameter) => true; }", "ok"),
+            ("public class A : IObserver<int> { public void OnError(Exception error) {} }", "ok"),
+            ("public class A : IListener { public Task OrderPlacedAsync(Order order) => Task.CompletedTask; }", "ok"),
+            ("public class A : INotifier { public Task SendAsync(Mail mail) => Task.CompletedTask; }", "stub"),
+            ("public class A : IStore { public void Save(Item item) {} public void Dispose() {} }", "stub"),
+            ("public class A { class B { public int Total(Cart cart) => 0; } }", "stub"),
             ("public class A : IStore { Item IStore.Find(int id) => null; }", "ok"),
         ],
     );

@@ -6,7 +6,8 @@ use super::{JavaScript, bound_names, commonjs, imports, is_function, parameters,
 use crate::code::hollow::{self, Hollow, Value};
 use crate::code::words::{self, mentions};
 use crate::code::{Item, Module, Node, Role, Visibility};
-use crate::lang::{MAX_NESTING, may_dictate};
+use crate::lang::MAX_NESTING;
+use crate::lang::supertypes::may_dictate;
 
 /// Functions that return what they are given, with something added around it.
 const WRAPPERS: &str =
