@@ -3,12 +3,14 @@
 use gsd_core::Codebase;
 
 use super::{Language, Lookup, count_calls, earlier, field_names};
-use crate::code::hollow::{self, Form};
+use crate::code::hollow::{self, Form, Value};
 use crate::code::{File, Import, Item, Module, Node, Role, Taken, Test, Visibility, words};
 use crate::paths;
 
 const PLATFORMS: &str = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|\
                          wasip1|wasm|windows|zos";
+/// Targets that lack much, so that what is built for all the others is the real thing.
+const SANDBOXES: &str = "js|wasm|wasip1|appengine|tinygo";
 const STAND_IN_NAMES: &str = "stub|unsupported|other|others|noop|fallback|disabled";
 /// Methods of the standard library's interfaces.
 const WELL_KNOWN: &str = "Close|Flush|Sync|Read|Write|Seek|String|Error|Len|Less|Swap|Lock|Unlock|Reset|Is|Enabled|\
@@ -128,7 +130,7 @@ fn build_constraint(root: Node<'_>) -> Option<&str> {
 /// Whether the file stands in for another that other builds get.
 fn is_fallback(path: &str, constraint: Option<&str>, items: &[Item]) -> bool {
     let is_platform = |name: &str| words::is_one_of(name, PLATFORMS);
-    if paths::stem(path).split('_').skip(1).any(is_platform) {
+    if paths::stem(path).split('_').skip(1).any(|suffix| is_platform(suffix) && suffix != "linux") {
         return true;
     }
     let Some(constraint) = constraint else { return false };
@@ -138,14 +140,20 @@ fn is_fallback(path: &str, constraint: Option<&str>, items: &[Item]) -> bool {
     }
     // Code for a family of platforms is the real thing; a stand-in is mostly hollow, or says what it is.
     let functions = items.iter().flat_map(|item| item.members.iter().chain([item])).filter(|item| item.is_function());
-    let (hollow, real): (Vec<_>, Vec<_>) = functions.partition(|function| function.hollow.is_some());
+    let (hollow, real): (Vec<_>, Vec<_>) = functions
+        .partition(|function| function.hollow.is_some_and(|body| body.takes_arguments || body.returns <= Value::Empty));
+    if words::mentions(paths::stem(path), STAND_IN_NAMES) {
+        return true;
+    }
+    if !excluded.is_empty() && excluded.iter().all(|tag| words::is_one_of(tag, SANDBOXES)) {
+        return false;
+    }
     if excluded.into_iter().any(is_platform) {
-        return hollow.len() >= real.len() || words::mentions(paths::stem(path), STAND_IN_NAMES);
+        return hollow.len() >= real.len();
     }
     let is_for_family = words::names(constraint).filter(|tag| is_platform(tag)).count() > 3;
-    hollow.len() > real.len() && !is_for_family
-        || words::mentions(paths::stem(path), STAND_IN_NAMES)
-        || !is_for_family && words::mentions(constraint, "windows|plan9|js|wasm|wasip1|appengine|tinygo")
+    let is_for_outlier = words::mentions(constraint, "windows|plan9") || words::mentions(constraint, SANDBOXES);
+    !is_for_family && (hollow.len() > real.len() || is_for_outlier)
 }
 
 /// A lower-case name is still visible to the other files of its package.

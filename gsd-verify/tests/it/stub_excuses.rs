@@ -80,6 +80,23 @@ fn go_for_all_but_one_platform_is_the_real_thing() {
 }
 
 #[test]
+fn go_for_linux_or_for_all_but_a_sandbox_is_the_real_thing() {
+    let stub = "package a\n\nfunc Pin(cpu int) error { return nil }\n";
+    check_files("a_linux.go", &[(stub, "stub")]);
+    check_files("a_darwin.go", &[(stub, "ok")]);
+    let getter = "func (a *A) Family() int { return AF_INET }\n";
+    let among_getters = format!("//go:build solaris\n\n{stub}{getter}");
+    check_files(
+        "a.go",
+        &[
+            (&format!("//go:build !appengine\n\n{stub}"), "stub"),
+            (&format!("//go:build appengine\n\n{stub}"), "ok"),
+            (&among_getters, "stub"),
+        ],
+    );
+}
+
+#[test]
 fn python_defaults_beside_an_abstract_method() {
     let class =
         "class Writer:\n    def prepare(self, names):\n        pass\n    def run(self):\n        self.write(1)\n";
