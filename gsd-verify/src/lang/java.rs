@@ -192,6 +192,7 @@ fn form(node: Node<'_>) -> Form<'_> {
         "throw_statement" => Form::Throw(
             node.first().map(|error| error.field("arguments").map_or(vec![error], Node::children)).unwrap_or_default(),
         ),
+        "assert_statement" => Form::Assert(node.children()),
         "local_variable_declaration" => Form::Bind(
             node.fields("declarator")
                 .into_iter()

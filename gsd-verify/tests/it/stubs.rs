@@ -30,6 +30,9 @@ fn typescript_bodies() {
         "const r = []; return r;",
         "let r; r = {}; return r as Cart;",
         "void items; return 0;",
+        "await Promise.resolve(); return [];",
+        "return structuredClone({});",
+        "do { } while (false); return null;",
         "const unused = items.length; return 0;",
         "console.log(items); return [];",
         "console.log(`got ${JSON.stringify(items)}`);",
@@ -108,6 +111,7 @@ fn typescript_bodies() {
 fn python_bodies() {
     let hollow = [
         "pass",
+        "assert items is not None\nreturn []",
         "...",
         "\"\"\"Adds the items up.\"\"\"",
         "result = []\nreturn result",
@@ -160,6 +164,7 @@ fn rust_bodies() {
         "todo!()",
         "unimplemented!(\"{items:?}\")",
         "Ok(Vec::new())",
+        "u32::default()",
         "Some(0)",
         "Err(Error::msg(\"not implemented\"))",
         "Err(Error::Other(format!(\"{items:?} not implemented\")))",
@@ -245,6 +250,7 @@ fn java_bodies() {
         "return List.of();",
         "List<Item> r = new ArrayList<>(); return r;",
         "return new Item[0];",
+        "assert items != null; return List.of();",
         "log.info(\"{} {}\", items.size(), items.getFirst()); return null;",
         "return BigDecimal.ZERO;",
         "return CompletableFuture.completedFuture(null);",

@@ -44,7 +44,7 @@ impl<'a> Run<'a, '_> {
         if vocabulary::is_logging(path, name) && !is_logarithm {
             return self.log(node, arguments);
         }
-        if vocabulary::is_idle(path, name) {
+        if vocabulary::is_idle(path, name, used) {
             // Dropping a value may be the very job of a function with no result.
             self.reacts = true;
             return self.values(arguments).map(|_| Value::Unit);

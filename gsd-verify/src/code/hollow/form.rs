@@ -14,6 +14,8 @@ pub(crate) enum Form<'a> {
     Yield(Option<Node<'a>>),
     /// With whatever describes the error.
     Throw(Vec<Node<'a>>),
+    /// A claim that throws if it does not hold, with its message.
+    Assert(Vec<Node<'a>>),
     /// New local variables: patterns with their values.
     Bind(Vec<(Node<'a>, Option<Node<'a>>)>),
     Assign(Node<'a>, Node<'a>),

@@ -111,6 +111,10 @@ impl<'a, 'r> Run<'a, 'r> {
                 self.give(given).filter(|()| !self.conditional)?;
             }
             Form::Throw(parts) => self.fail(node, &parts)?,
+            Form::Assert(parts) => {
+                self.values(&parts)?;
+                (self.guards, self.touched) = (true, true);
+            }
             Form::Bind(bindings) => {
                 for (pattern, value) in bindings {
                     let value = self.values(value.as_slice())?;

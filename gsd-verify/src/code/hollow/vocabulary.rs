@@ -62,9 +62,10 @@ pub(super) fn makes_blank(path: &str, name: &str, has_arguments: bool) -> bool {
         || matches!((path, name), ("Object", "create") | ("Promise", "all") | ("JSON", "parse"))
 }
 
-/// A call that only uses a value up.
-pub(super) fn is_idle(receiver: Option<&str>, name: &str) -> bool {
+/// A call that only uses a value up, or gives an `async` function something to await.
+pub(super) fn is_idle(receiver: Option<&str>, name: &str, used: bool) -> bool {
     matches!(name, "drop" | "black_box") && receiver.is_none_or(|path| path.starts_with("std"))
+        || !used && matches!((receiver, name), (Some("Promise"), "resolve") | (Some("Task"), "FromResult"))
 }
 
 pub(super) fn is_pause(name: &str) -> bool {
@@ -76,7 +77,7 @@ pub(super) fn is_pure_function(name: &str) -> bool {
     const NAMES: &str = "dict|list|set|frozenset|tuple|str|repr|int|float|bool|bytes|bytearray|object|iter|len|locals|\
                          cast|defaultdict|deque|jsonify|make_response|string|String|Number|Boolean|Array|make|new|vec|\
                          format|json|anyhow|Ok|NoContent|Json|nameof|byte|int32|int64|uint|uint32|uint64|float64|\
-                         ready|of|ok|range|timedelta|BigInt|Symbol";
+                         ready|of|ok|range|timedelta|BigInt|Symbol|structuredClone";
     is_listed(name, NAMES)
 }
 
@@ -101,7 +102,8 @@ pub(super) fn is_namespace(path: &str) -> bool {
             || path.contains("::")
             || path.starts_with('<')
             || is_listed(last, "errors|fmt|json|string|iter|future|np|collections")
-            || is_listed(path, "time|big|strings|bytes|context|ptr|mem"))
+            || is_listed(path, "time|big|strings|bytes|context|ptr|mem")
+            || is_listed(path, "bool|u8|u16|u32|u64|u128|usize|i8|i16|i32|i64|i128|isize|f32|f64"))
 }
 
 /// A call that sends an HTTP response through a handler's parameter.

@@ -26,7 +26,7 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         "assignment_expression" => Form::assignment(node),
         "if_statement" | "ternary_expression" => Form::conditional(node),
         "for_in_statement" => Form::each(node, "right"),
-        "while_statement" => Form::each(node, "condition"),
+        "while_statement" | "do_statement" => Form::each(node, "condition"),
         "try_statement" => Form::attempt(node),
         "null" | "undefined" | "true" | "false" | "number" => Form::Literal,
         "string" | "jsx_text" | "html_character_reference" | "regex" => Form::Text(Vec::new()),

@@ -18,7 +18,7 @@ pub(super) fn form(node: Node<'_>) -> Form<'_> {
         "assert_statement" => match node.children().split_first() {
             Some((test, message)) if matches!(test.text(), "False" | "0") => Form::Throw(message.to_vec()),
             Some((test, _)) if test.text() == "True" => Form::Nothing,
-            _ => Form::Work,
+            _ => Form::Assert(node.children()),
         },
         "assignment" => match node.field("left") {
             Some(left) if !left.text().contains(['.', '[']) => Form::Bind(vec![(left, node.field("right"))]),
