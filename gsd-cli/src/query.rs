@@ -1,4 +1,4 @@
-//! Looking things up. Nothing here writes, and nothing runs a program.
+//! Looking things up. Nothing here writes, and nothing runs a program of the repository's.
 
 use gsd_context::{Angle, Channel, Prompt, Request};
 use gsd_core::ledger::{Budget, Cost, Launch, Ledger};
@@ -293,7 +293,7 @@ impl Gsd {
     fn local_stop(&self, project: &Project, position: &Position, work: &Work, ledger: &Ledger) -> Option<Blocked> {
         let halt = work.halt.as_ref().filter(|halt| match &halt.until_on {
             Some(branch) => self.branch_at_a_glance().as_ref() != Some(branch),
-            None => halt.unit.is_some() && halt.unit == position.next,
+            None => halt.unit.is_some() && halt.unit == position.next && halt.head == self.head_commit(),
         });
         let mut budget = Budget::default();
         budget.ceiling = project.preferences().budget_ceiling;
@@ -305,7 +305,18 @@ impl Gsd {
                 .or_else(|| ledger.overspent(&budget))
                 .filter(|_| !is_waiting)
         });
-        halt.map(|halt| halt.blocked.clone()).or(limit)
+        // A quick task is never the next unit, so it counts when nothing else does.
+        let quick = ledger.launches().last().map(|launch| &launch.unit).filter(|unit| {
+            let is_idle = position.next.is_none() && position.blocked.is_none();
+            is_idle && unit.kind == UnitKind::QuickTask && project.status(&unit.id) == Some(ItemStatus::Open)
+        });
+        let quick =
+            quick.and_then(|unit| rules::open_question(project, &unit.id).or_else(|| ledger.exhausted(unit, None)));
+        halt.map(|halt| halt.blocked.clone()).or(limit).or(quick)
+    }
+
+    pub(crate) fn head_commit(&self) -> Option<gsd_git::Oid> {
+        self.repo().ok()?.head().ok()?.commit
     }
 }
 

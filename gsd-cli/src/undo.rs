@@ -102,6 +102,9 @@ impl Gsd {
             let hint = "Undo its finished tasks one at a time, last first.";
             return Err(Error::refused("not_ready", format!("{id} is open and has no branch to discard"), hint));
         }
+        if tx.current_branch()? == slice_branch(slice) {
+            tx.leave(slice, true)?;
+        }
         tx.arrive_at(&(&slice.milestone).into())?;
         // Where plans are not committed, the ticks did not leave with the branch.
         tx.edit(|draft| {

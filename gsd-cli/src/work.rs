@@ -1,6 +1,7 @@
 //! The record of work in flight. It lives under the git directory and holds no progress: losing it loses no finished work.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use gsd_core::action::{Action, CompleteTask};
 use gsd_core::{Blocked, Checks, Edits, Finding, ItemId, Store, Unit};
@@ -74,6 +75,8 @@ pub(crate) struct Started {
     pub(crate) id: ItemId,
     pub(crate) branch: String,
     pub(crate) checkpoint: Snapshot,
+    /// When the checkpoint was taken.
+    pub(crate) at: SystemTime,
     /// As they stood at the start. A replan or `gsd retry` clears them, and the next start fixes them afresh.
     pub(crate) checks: Option<Checks>,
     /// The working tree as its last launch left it, until work on it goes on.
@@ -88,9 +91,9 @@ pub(crate) struct Live {
     pub(crate) lane: Option<String>,
     /// The branch that it was launched on.
     pub(crate) branch: String,
-    /// The branch's tip then, which the agent must not drop from it.
+    /// The branch's tip then, or gsd's latest commit since, which the agent must not drop from it.
     pub(crate) tip: Option<Oid>,
-    /// The working tree then, for a unit that is not meant to change it.
+    /// The working tree that it is not meant to change: as it was then, or for a task as it was committed.
     pub(crate) before: Option<Snapshot>,
     /// Whether its item's checks were failing then.
     pub(crate) was_failing: bool,
@@ -133,6 +136,8 @@ pub(crate) struct Handover {
 pub(crate) struct Halt {
     pub(crate) unit: Option<Unit>,
     pub(crate) blocked: Blocked,
+    /// The commit that was checked out. A later one may have mended the matter.
+    pub(crate) head: Option<Oid>,
     /// The branch that must be checked out, if that is all that is wrong.
     pub(crate) until_on: Option<String>,
 }

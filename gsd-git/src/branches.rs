@@ -104,6 +104,12 @@ impl Repo {
         self.objects().target(&branch_ref(name)?)
     }
 
+    /// The local branches, the one with the latest commit first.
+    pub fn branches(&self) -> Result<Vec<String>> {
+        let list = self.git_read("for-each-ref").args(["--sort=-committerdate", "--format=%(refname:lstrip=2)"]);
+        Ok(paths::to_text(&list.arg("refs/heads/").run()?).lines().map(String::from).collect())
+    }
+
     pub(crate) fn existing_tip(&self, name: &str) -> Result<Oid> {
         self.branch_tip(name)?.ok_or_else(|| Error::NotFound { name: name.into() })
     }
@@ -177,6 +183,11 @@ impl Repo {
         Err(outcome.failure())
     }
 
+    /// Fails with [`Error::InTheWay`] if checking out `commit` would overwrite uncommitted work. It writes nothing.
+    pub fn require_room_for(&self, commit: &Oid) -> Result<()> {
+        self.require_room(&self.differences(&self.head_commit()?, commit)?)
+    }
+
     /// Fails if moving the working tree along these differences from HEAD would overwrite uncommitted work.
     pub(crate) fn require_room(&self, differences: &[Difference]) -> Result<()> {
         let status = Status::read(self.git_read("status"), false, None)?;
@@ -214,11 +225,21 @@ impl Repo {
         self.move_branch(branch, &tip, to)
     }
 
-    /// Puts a branch back on `commit` if an amend or a reset has dropped that from it, after saving where it was. The
-    /// files stay as they are.
+    /// Puts a branch back on `commit` if an amend or a reset has dropped that from it, after saving where it was. Code
+    /// that a hard reset took back returns, and other files stay as they are.
     pub fn reinstate(&self, branch: &str, commit: &Oid) -> Result<Option<Saved>> {
         let tip = self.current_tip(branch)?;
-        if self.is_ancestor(commit, &tip)? { Ok(None) } else { self.move_branch(branch, &tip, commit).map(Some) }
+        if self.is_ancestor(commit, &tip)? {
+            return Ok(None);
+        }
+        if let Some(fork) = self.merge_base(commit, &tip)? {
+            let changed = self.differences(&fork, &self.snapshot()?.tree)?;
+            let changed: BTreeSet<_> = changed.into_iter().map(|difference| difference.path).collect();
+            let mut dropped = self.code_differences(&fork, commit)?;
+            dropped.retain(|difference| !changed.contains(&difference.path));
+            self.check_out(&self.unobstructed(dropped))?;
+        }
+        self.move_branch(branch, &tip, commit).map(Some)
     }
 
     fn move_branch(&self, branch: &str, tip: &Oid, to: &Oid) -> Result<Saved> {

@@ -59,7 +59,7 @@ impl Repo {
         update.args(["-m", "-u", "--no-recurse-submodules", old.as_str(), new.as_str()]).run().map(drop)
     }
 
-    fn unobstructed(&self, mut differences: Vec<Difference>) -> Vec<Difference> {
+    pub(crate) fn unobstructed(&self, mut differences: Vec<Difference>) -> Vec<Difference> {
         let obstructed: BTreeSet<_> = self.obstructed(&differences).map(|found| found.path.clone()).collect();
         differences.retain(|difference| !obstructed.contains(&difference.path));
         differences

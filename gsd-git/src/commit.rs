@@ -43,6 +43,25 @@ impl Repo {
     /// Hooks and signing run as for any commit. The user's other work stays staged or unstaged as it was, and their
     /// index is brought in step for the committed paths.
     pub fn commit(&self, branch: &str, message: &Message, content: Content<'_>) -> Result<Committed> {
+        let before = self.snapshot_if_hooks_run()?;
+        let committed = self.commit_once(branch, message, content, before.clone());
+        // A formatter mends files and refuses, expecting another try. Mended code is the caller's to check first.
+        if let (Err(Error::Refused { .. }), Some(before), true) = (&committed, before, content.own_folder) {
+            let now = self.snapshot()?;
+            if now.code == before.code && now.tree != before.tree {
+                return self.commit_once(branch, message, content, Some(now));
+            }
+        }
+        committed
+    }
+
+    fn commit_once(
+        &self,
+        branch: &str,
+        message: &Message,
+        content: Content<'_>,
+        before: Option<Snapshot>,
+    ) -> Result<Committed> {
         let parent = self.current_tip(branch)?;
         let mut trees = self.trees();
         let mut edits = Edits::new();
@@ -56,7 +75,6 @@ impl Repo {
         let tree = trees.edit(Some(&parent_tree), &edits)?;
         drop(trees);
 
-        let before = self.snapshot_if_hooks_run()?;
         let id = self.run_commit(Some(&parent), &tree, message)?;
         self.finish_commit(id, &parent, &tree, before)
     }

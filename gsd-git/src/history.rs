@@ -52,6 +52,8 @@ impl Repo {
         let Some(tip) = self.branch_tip(branch)? else { return Ok(Vec::new()) };
         let (key, value) = message::clean_trailer(trailer_key, value);
         let search = self.git_read("rev-list").args(["--date-order", "--fixed-strings", "--regexp-ignore-case"]);
+        // Messages are searched in the encoding that they would be shown in.
+        let search = search.arg("--encoding=UTF-8");
         let candidates = search.args([&format!("--grep={key}: {value}"), tip.as_str(), "--"]).run()?;
         let mut objects = self.objects();
         let mut found = Vec::new();

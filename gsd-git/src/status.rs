@@ -1,12 +1,13 @@
 //! How the index and the working tree differ from HEAD.
 
 use std::collections::BTreeSet;
+use std::fs;
 
 use crate::left_out::Sieve;
 use crate::paths::{self, GitPath};
 use crate::program::{self, Git};
 use crate::tree::Entry;
-use crate::{Error, Oid, Repo, Result};
+use crate::{Error, Oid, Repo, Result, Snapshot};
 
 pub(crate) struct Status {
     pub(crate) head: Option<Oid>,
@@ -120,6 +121,30 @@ impl Repo {
             (inside != b"..").then_some(path)
         });
         Ok(self.listed(dirty))
+    }
+
+    /// Those of these files that a snapshot lacks, and that its `.gitignore` files ignore.
+    pub fn ignored_by(&self, snapshot: &Snapshot, files: &[impl AsRef<str>]) -> Result<Vec<String>> {
+        let (mut trees, scratch, mut absent) = (self.trees(), self.scratch()?, Vec::new());
+        for file in files {
+            let path = self.resolve(file.as_ref())?;
+            absent.extend(trees.find(&snapshot.tree, &path)?.is_none().then_some(path));
+        }
+        // git reads rules only from a working tree, so it gets one that holds nothing else.
+        let top = scratch.path().join("rules");
+        let folders: BTreeSet<_> = absent.iter().flat_map(|path| paths::folders(path)).chain([&[][..]]).collect();
+        for folder in folders {
+            let place = top.join(paths::native(folder));
+            fs::create_dir_all(&place).map_err(Error::io(&place))?;
+            let rules = trees.find(&snapshot.tree, &[folder, b"/.gitignore"].concat())?;
+            if let Some(rules) = rules.filter(|entry| !entry.is_folder() && !entry.is_submodule()) {
+                fs::write(place.join(".gitignore"), trees.objects.read(&rules.id)?).map_err(Error::io(&place))?;
+            }
+        }
+        let check = self.git_read("check-ignore").env("GIT_DIR", &self.location.git_dir).env("GIT_WORK_TREE", &top);
+        let names = program::terminated(absent.iter().map(|path| [b"./", &path[..]].concat()));
+        let ignored = check.args(["--no-index", "-z", "--stdin"]).input(names).answer()?.unwrap_or_default();
+        Ok(self.listed(program::records(&ignored).filter_map(|path| path.strip_prefix(b"./"))))
     }
 
     /// Whether the own folder can be committed: it cannot if it is ignored or a symlink.

@@ -2,13 +2,14 @@
 
 use gsd_core::action::{Action, CompleteSlice};
 use gsd_core::ledger::{Allowance, Entry};
-use gsd_core::model::Status;
-use gsd_core::{Document, Evidence, ItemId, SliceRef, Verdict, rules};
+use gsd_core::model::{Land, Status};
+use gsd_core::{Document, Evidence, Finding, ItemId, SliceRef, Verdict, rules};
 use gsd_git::{Message, Snapshot};
 use serde_json::json;
 
 use super::Success;
 use crate::checking::{Checked, errors_in, require_environment};
+use crate::error::shell_word;
 use crate::tx::{Step, StepKind, Tx, slice_branch};
 use crate::{Error, Event, Gsd, Result};
 
@@ -154,15 +155,26 @@ impl Gsd {
                 draft.finish()?,
             )
         };
-        let commit = match tx.take(step) {
+        let committed = match tx.take(step) {
             Err(Error::Git(error @ gsd_git::Error::Refused { .. })) => {
-                return Err(Error::blocked(
-                    format!("{id} passed its checks and cannot land, since {error}"),
-                    "gsd auto",
-                ));
+                let elsewhere = closing.trunk.as_ref().map(|trunk| {
+                    let (other, from) = (format!("milestone/{}", slice.milestone), shell_word(trunk));
+                    format!("\nIf {trunk} is protected: `git branch {other} {from} && gsd state patch --trunk {other}`")
+                });
+                let elsewhere = elsewhere.filter(|_| tx.project().preferences().git.land != Land::Branch);
+                let reason = format!("{id} passed its checks and cannot land, since {error}");
+                return Err(Error::blocked(reason + &elsewhere.unwrap_or_default(), "gsd auto"));
             }
-            taken => taken?.map(|committed| committed.id.to_string()).unwrap_or_default(),
+            taken => taken?,
         };
+        for path in committed.iter().flat_map(|committed| &committed.rewritten) {
+            self.warn(Finding::warning(
+                "hook-rewrote",
+                path,
+                format!("a hook changed it as {id} landed, after the checks"),
+            ));
+        }
+        let commit = committed.map(|committed| committed.id.to_string()).unwrap_or_default();
         let branch = closing.trunk.clone().unwrap_or_else(|| closing.branch.clone());
         self.emit(Event::Landed { id: slice.clone(), title, verdict: evidence.verdict(), branch, commit, uat });
         Ok(())

@@ -63,7 +63,7 @@ impl Gsd {
         let started = tx.start(&id, !is_apart)?;
         tx.take_over(&id)?;
         if waiver.is_some() {
-            tx.advance_checkpoints()?;
+            tx.keep_out_persons_work()?;
         } else {
             tx.submit(&id, Action::CompleteTask(input.clone()))?;
             tx.fold(&started)?;
@@ -93,11 +93,16 @@ impl Gsd {
                 "`gsd status` shows what comes next.",
             )
         };
-        let Started { branch, checkpoint, checks, .. } =
+        let Started { branch, mut checkpoint, checks, .. } =
             Work::load(&self.store)?.started(id).cloned().ok_or_else(gone)?;
         let repo = self.repo()?;
         let checks = checks.unwrap_or_else(|| rules::checks_for(&self.project(), id));
         let mut checked = self.check(&repo, id, &checks, Some(&checkpoint))?;
+        let has_new_rules = checked.changed.iter().any(|path| path.rsplit('/').next() == Some(".gitignore"));
+        if has_new_rules && self.begin()?.keep_out_once_ignored(id, &checked.changed)? {
+            checkpoint = Work::load(&self.store)?.started(id).ok_or_else(gone)?.checkpoint.clone();
+            checked = self.check(&repo, id, &checks, Some(&checkpoint))?;
+        }
         checked.evidence.waiver = waiver.map(str::to_owned);
         let message = "is a submodule with uncommitted changes, which the checks saw and no commit holds";
         let submodules = repo.dirty_submodules()?.into_iter();
@@ -133,6 +138,11 @@ impl Gsd {
                 Err(error) => return Err(error),
             };
         tx.close_unit()?;
+        tx.update(|work| {
+            let own = work.launches.iter_mut().filter(|live| live.unit.id == *id && live.worker.is_none());
+            own.for_each(|live| live.before = Some(checked.snapshot.clone()));
+        })?;
+        tx.report_wiped(id, &checkpoint, &checked.snapshot)?;
 
         let commit = committed.id.to_string();
         self.emit(Event::Committed { id: id.clone(), verdict, commit: commit.clone(), subject });

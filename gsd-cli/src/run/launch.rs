@@ -221,13 +221,16 @@ impl Run<'_> {
 
     /// Judges a launch by the state it left, and closes it. Also returns the stop that it calls for, if any.
     fn conclude(&self, job: &Job, launched: &Live, report: Report) -> Result<(End, Option<Error>)> {
-        let state = |work: &Work| work.launch(launched.number).map_or(LiveState::Working, |live| live.state.clone());
         let mut tx = self.gsd.begin()?;
-        let mut live = Live { state: state(tx.work()), ..launched.clone() };
+        let mut live = tx.work().launch(launched.number).unwrap_or(launched).clone();
         let mut stop = None;
         if job.worker.is_none() && !(live.state == LiveState::Closed && job.unit.kind == UnitKind::CompleteSlice) {
             let started = tx.work().started(&job.unit.id).cloned();
-            stop = tx.require_on(&job.branch).and_then(|()| started.map_or(Ok(()), |started| tx.fold(&started))).err();
+            let folded = tx.require_on(&job.branch).and_then(|()| match started {
+                Some(started) => tx.fold(&started),
+                None => tx.fold_afterthoughts(&live),
+            });
+            stop = folded.err();
         }
         let (outcome, why) = judge(&job.unit, &live.state, &report.ending, &tx.work().failures(&job.unit));
         if matches!(
@@ -238,7 +241,7 @@ impl Run<'_> {
         }
         tx.keep_unfinished(&live)?;
         if stop.is_none() {
-            tx.note_left(&job.unit.id)?;
+            tx.note_left(&job.unit.id, None)?;
             tx.report_strays(&live)?;
         }
         let mut end = End::new(outcome, Timestamp::now());

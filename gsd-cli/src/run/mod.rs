@@ -128,6 +128,12 @@ impl Gsd {
     /// Takes the runner's lock, and watches for `gsd stop` while `body` runs.
     fn running<T>(&self, options: &RunOptions, body: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
         std::thread::spawn(gsd_context::warm_up);
+        // A signal to the process group also kills a git that has not yet left it.
+        let interrupted = |error| if self.cancel.is_cancelled() { Error::Interrupted } else { error };
+        self.run_alone(options, body).map_err(interrupted)
+    }
+
+    fn run_alone<T>(&self, options: &RunOptions, body: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
         self.repo()?.require_identity()?;
         let request = self.store.local().join(STOP_REQUEST);
         if !self.store.is_running() {
@@ -250,7 +256,7 @@ impl Run<'_> {
         }
         // The stop may have come after a switch of branch, where another unit is due.
         let due = self.gsd.position_in(&self.gsd.project(), self.options.milestone.as_ref()).next;
-        let halt = Halt { unit: due, blocked: blocked.clone(), until_on: None };
+        let halt = Halt { unit: due, blocked: blocked.clone(), head: self.gsd.head_commit(), until_on: None };
         let is_known = |work: &Work| work.halt.as_ref().is_some_and(|known| known.blocked == *blocked);
         let _ = self
             .gsd

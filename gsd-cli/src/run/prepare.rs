@@ -41,11 +41,25 @@ impl Run<'_> {
 
     /// Takes one step towards a unit. `false` means that it only prepared the ground, and the files must be read again.
     pub(super) fn step(&self, unit: &Unit) -> Result<bool> {
+        let stepped = self.try_step(unit);
+        if !matches!(stepped, Ok(false)) && Work::load(&self.gsd.store).is_ok_and(|work| !work.started.is_empty()) {
+            // The run may end here without a launch having noted it. What ended it matters more than a failure to.
+            let _ = self.gsd.begin().and_then(|mut tx| tx.note_left(&unit.id, None));
+        }
+        stepped
+    }
+
+    fn try_step(&self, unit: &Unit) -> Result<bool> {
         self.require_uninterrupted()?;
-        let place = self.gsd.begin()?.go_to(&unit.id)?;
+        let mut tx = self.gsd.begin()?;
+        let place = tx.go_to(&unit.id)?;
         if place.moved {
             return Ok(false);
         }
+        if unit.kind.writes_code() {
+            tx.keep_out_persons_work()?;
+        }
+        drop(tx);
         if self.finish_submission(unit)? {
             return Ok(true);
         }
@@ -91,10 +105,6 @@ impl Run<'_> {
     /// Starts a task in the main checkout, with whatever a parallel worker did for it. `false` if that conflicts.
     pub(super) fn begin_task(&self, id: &ItemId) -> Result<bool> {
         let mut tx = self.gsd.begin()?;
-        // Between launches, a commit is a person's.
-        let begun: Vec<_> = tx.work().started.iter().map(|started| started.id.clone()).collect();
-        begun.iter().try_for_each(|task| tx.keep_out_unrelated_edits(task))?;
-        tx.advance_checkpoints()?;
         tx.start(id, false)?;
         Ok(tx.take_over(id)?.is_some())
     }

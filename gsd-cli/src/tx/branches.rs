@@ -25,14 +25,9 @@ pub(super) fn slice_of(branch: &str) -> Option<SliceRef> {
 }
 
 impl Gsd {
-    /// The content of git's `HEAD` file, which tells without running git whether the branch has changed.
-    pub(crate) fn head_file(&self) -> Option<String> {
-        std::fs::read_to_string(self.location.as_ref()?.git_dir.join("HEAD")).ok()
-    }
-
     /// The current branch, where it can be told that cheaply.
     pub(crate) fn branch_at_a_glance(&self) -> Option<String> {
-        let head = self.head_file()?;
+        let head = std::fs::read_to_string(self.location.as_ref()?.git_dir.join("HEAD")).ok()?;
         head.trim_end().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
     }
 
@@ -51,9 +46,11 @@ impl Tx<'_> {
             return Err(gsd_git::Error::Busy { operation }.into());
         }
         let Some(branch) = head.branch else {
-            let recorded = self.work.started.first().map(|started| started.branch.clone());
-            let remedy = recorded
-                .map_or("git switch -c gsd-work".to_owned(), |branch| format!("git switch {}", shell_word(&branch)));
+            let awaited = self.work.halt.as_ref().and_then(|halt| halt.until_on.clone());
+            let remedy = match awaited.or_else(|| self.work.started.first().map(|started| started.branch.clone())) {
+                Some(branch) => self.way_back_to(&repo, &branch)?,
+                None => format!("git switch -c {}", unused_name(&repo, "gsd-work")?),
+            };
             return Err(Error::blocked("HEAD is detached, so commits would be on no branch", remedy));
         };
         if head.commit.is_none() {
@@ -71,16 +68,45 @@ impl Tx<'_> {
         let repo = self.repo()?;
         let Err(error) = repo.require_on(branch) else { return self.keep_history(&repo, branch) };
         let until_on = matches!(error, gsd_git::Error::WrongBranch { .. }).then(|| branch.to_owned());
-        let error = Error::from(error);
+        let error = match until_on {
+            Some(_) => Error::blocked(error.to_string(), self.way_back_to(&repo, branch)?),
+            None => Error::from(error),
+        };
         if let Error::Blocked(blocked) = &error {
             self.gsd.saved(
                 "The branch changed under gsd, so everything was saved as it stands.",
                 repo.save("wrong-branch")?,
             );
-            let halt = until_on.map(|branch| Halt { unit: None, blocked: blocked.clone(), until_on: Some(branch) });
+            let halt = until_on.map(|branch| Halt {
+                unit: None,
+                blocked: blocked.clone(),
+                head: None,
+                until_on: Some(branch),
+            });
             self.update(|work| work.halt = halt)?;
         }
         Err(error)
+    }
+
+    /// The command that checks out `branch` again, even if it was deleted or renamed, or files are in the way.
+    fn way_back_to(&self, repo: &Repo, branch: &str) -> Result<String> {
+        let launched =
+            self.work.launches.iter().filter(|live| live.branch == branch).filter_map(|live| live.tip.clone());
+        let begun = self.work.started.iter().filter(|started| started.branch == branch);
+        let last_seen = launched.chain(begun.map(|started| started.checkpoint.head.clone())).next();
+        let name = shell_word(branch);
+        let (tip, switch) = match (repo.branch_tip(branch)?, last_seen) {
+            (Some(tip), _) => (tip, format!("git switch {name}")),
+            (None, Some(tip)) => (tip.clone(), format!("git switch -c {name} {}", tip.short())),
+            (None, None) => return Ok(format!("git switch -c {name}")),
+        };
+        Ok(match repo.require_room_for(&tip) {
+            Err(gsd_git::Error::InTheWay { paths }) => {
+                let paths: Vec<_> = paths.iter().map(|path| shell_word(path)).collect();
+                format!("git stash push --all -- {} && {switch}", paths.join(" "))
+            }
+            _ => switch,
+        })
     }
 
     /// Undoes an agent's amend or reset, which would take finished work off the branch.
@@ -104,12 +130,14 @@ impl Tx<'_> {
             return Ok(Place { branch: current, moved: false });
         };
         let slice = id.slice().filter(|_| branches);
+        let folders = [branches.then_some("gsd"), (git.land == Land::Branch).then_some("milestone")];
+        folders.into_iter().flatten().try_for_each(|folder| require_no_branch(&self.repo()?, folder))?;
         if let Some(left) = slice_of(&current).filter(|_| branches) {
             self.repo()?.branch_tip(&current)?.iter().try_for_each(|tip| self.require_own(&left, tip))?;
             if Some(&left) == slice {
                 return Ok(Place { branch: current, moved: false });
             }
-            return Ok(Place { branch: self.leave(&left)?, moved: true });
+            return Ok(Place { branch: self.leave(&left, false)?, moved: true });
         }
         let trunk = self.go_to_trunk(milestone, &current)?;
         match slice {
@@ -141,7 +169,14 @@ impl Tx<'_> {
             None => format!("no trunk is recorded for {id}"),
         };
         let current = repo.head()?.branch.filter(|branch| slice_of(branch).is_none());
-        let remedy = format!("gsd state patch --trunk {}", shell_word(current.as_deref().unwrap_or("main")));
+        let latest = repo.branches()?.into_iter().find(|branch| slice_of(branch).is_none());
+        let remedy = match current.or(latest) {
+            Some(branch) => format!("gsd state patch --trunk {}", shell_word(&branch)),
+            None => format!(
+                "git branch {0} && gsd state patch --trunk {0}",
+                shell_word(recorded.as_deref().unwrap_or("main"))
+            ),
+        };
         Err(Error::blocked(reason, remedy))
     }
 
@@ -158,7 +193,8 @@ impl Tx<'_> {
         match repo.merge(trunk, &message) {
             Err(error @ (gsd_git::Error::Conflict { .. } | gsd_git::Error::Refused { .. })) => {
                 let reason = format!(
-                    "{trunk} has moved and cannot be merged into {branch}: {error}. Merge it by hand, then run `gsd auto`"
+                    "{trunk} has moved and cannot be merged into {branch}: {error}. Merge it by hand, then run `gsd auto`; \
+                     or start the slice afresh with `gsd undo {slice}`"
                 );
                 Err(Blocked::new(reason, format!("git merge {}", shell_word(trunk))).into())
             }
@@ -262,4 +298,19 @@ impl Tx<'_> {
 
 fn exists(repo: &Repo, branch: &str) -> Result<bool> {
     Ok(repo.branch_tip(branch)?.is_some() || repo.remote_tip(branch)?.is_some())
+}
+
+/// git cannot have both a branch `gsd` and a branch `gsd/…`.
+fn require_no_branch(repo: &Repo, name: &str) -> Result<()> {
+    if repo.branch_tip(name)?.is_none() {
+        return Ok(());
+    }
+    let reason = format!("gsd makes branches under {name}/, which git cannot do while a branch is named {name}");
+    Err(Error::blocked(reason, format!("git branch -m {name} {}", unused_name(repo, &format!("{name}-work"))?)))
+}
+
+fn unused_name(repo: &Repo, wanted: &str) -> Result<String> {
+    let taken = repo.branches()?;
+    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|nth| format!("{wanted}-{nth}")));
+    Ok(names.find(|name| !taken.contains(name)).unwrap_or_default())
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::SystemTime;
 
-use gsd_core::{Edits, Finding, ItemId, STATE_DIR};
+use gsd_core::{Edits, Finding, ItemId, Project, STATE_DIR};
+use gsd_git::{Head, Oid};
 use serde::{Deserialize, Serialize};
 
 use super::Tx;
@@ -20,9 +21,12 @@ const TEMPLATES: &str = ".gsd/templates";
 
 #[derive(Serialize, Deserialize)]
 struct Guard {
-    /// The content of git's `HEAD` file: after a switch of branch the files rightly differ.
-    head: Option<String>,
+    /// What was checked out: after a switch, some files rightly differ.
+    branch: Option<String>,
+    commit: Option<Oid>,
     folders: BTreeSet<String>,
+    /// The folders of all milestones, finished or not, by which a new one is told.
+    milestones: BTreeSet<String>,
     files: BTreeMap<String, String>,
 }
 
@@ -39,15 +43,21 @@ impl Tx<'_> {
         let unfinished = milestones.iter().filter(|milestone| !milestone.status.is_closed());
         folders
             .extend(unfinished.map(|milestone| project.folder(&(&milestone.id).into())).chain([TEMPLATES.to_owned()]));
-        let guard = Guard { head: self.gsd.head_file(), files: self.guarded_files(&folders), folders };
+        let (Head { branch, commit, .. }, files) = (self.head()?, self.guarded_files(&project, &folders));
+        let guard = Guard { branch, commit, folders, milestones: milestone_folders(&project), files };
         Ok(self.writer.keep(RECORD, &guard)?)
     }
 
     /// With `died_at`, the runner is dead, and what was written since is a person's edit.
     pub(super) fn enforce_guard(&mut self, died_at: Option<SystemTime>) -> Result<()> {
         if let Some(guard) = self.gsd.store.kept::<Guard>(RECORD)? {
-            if guard.head == self.gsd.head_file() {
-                self.set_aside(&guard, died_at)?;
+            let head = self.head()?;
+            if head.branch.is_some() && head.branch == guard.branch {
+                self.set_aside(&guard, &[], died_at)?;
+            } else if let (Some(before), Some(after), None) = (&guard.commit, &head.commit, died_at) {
+                let repo = self.repo()?;
+                let switched = repo.own_changes(&repo.snapshot_of(before)?, &repo.snapshot_of(after)?)?;
+                self.set_aside(&guard, &switched, None)?;
             }
             self.writer.forget(RECORD)?;
         }
@@ -55,12 +65,18 @@ impl Tx<'_> {
         Ok(())
     }
 
-    fn set_aside(&mut self, guard: &Guard, died_at: Option<SystemTime>) -> Result<()> {
-        let now = self.guarded_files(&guard.folders);
+    fn head(&self) -> Result<Head> {
+        Ok(self.repo.clone().map_or_else(|| self.gsd.repo(), Ok)?.head()?)
+    }
+
+    /// `switched` are the files that git changed, in going to another branch.
+    fn set_aside(&mut self, guard: &Guard, switched: &[String], died_at: Option<SystemTime>) -> Result<()> {
+        let project = self.project();
+        let invented = &milestone_folders(&project) - &guard.milestones;
+        let now = self.guarded_files(&project, &(&guard.folders | &invented));
         let is_intact = |path: &String| match (guard.files.get(path), now.get(path)) {
-            (before, Some(text)) if REGISTERS.map(at_top).contains(path) => {
-                before.is_none_or(|before| text.starts_with(before))
-            }
+            _ if switched.contains(path) => true,
+            (before, Some(text)) if is_one_of(path, &REGISTERS) => before.is_none_or(|before| text.starts_with(before)),
             (before, text) => before == text,
         };
         let is_persons = |path: &String| written_after(&self.gsd.root().join(path), died_at);
@@ -94,19 +110,29 @@ impl Tx<'_> {
         Ok(back)
     }
 
-    fn guarded_files(&self, folders: &BTreeSet<String>) -> BTreeMap<String, String> {
-        let project = self.project();
+    fn guarded_files(&self, project: &Project, folders: &BTreeSet<String>) -> BTreeMap<String, String> {
         let is_plan =
             |path: &String| (path.ends_with(".md") || path.ends_with(".json")) && !path.ends_with(".compiled.md");
         let plans = folders.iter().flat_map(|folder| project.files_under(folder)).filter(is_plan);
+        let at_top = fs::read_dir(self.gsd.root().join(STATE_DIR)).into_iter().flatten().flatten();
+        let at_top = at_top.map(|entry| format!("{STATE_DIR}/{}", entry.file_name().to_string_lossy()));
+        let settings = at_top.filter(|path| is_one_of(path, &SETTINGS) || is_one_of(path, &REGISTERS));
         let read = |path: String| {
             let place = self.gsd.root().join(&path);
-            Some((path, place.is_file().then(|| fs::read_to_string(place).ok())??))
+            let text = place.is_file().then(|| fs::read_to_string(place).ok())?;
+            // A file in another encoding counts as a plan too.
+            let text = text.or_else(|| project.read(&path).map(|text| text.to_string()))?;
+            Some((path, text))
         };
-        plans.chain(SETTINGS.into_iter().chain(REGISTERS).map(at_top)).filter_map(read).collect()
+        plans.chain(settings).filter_map(read).collect()
     }
 }
 
-fn at_top(name: &str) -> String {
-    format!("{STATE_DIR}/{name}")
+fn milestone_folders(project: &Project) -> BTreeSet<String> {
+    project.milestones().iter().map(|milestone| project.folder(&(&milestone.id).into())).collect()
+}
+
+/// Whether it is one of these files at the top of `.gsd/`, whose names are read in any letter case.
+fn is_one_of(path: &str, names: &[&str]) -> bool {
+    path.split_once('/').is_some_and(|(_, name)| names.iter().any(|known| known.eq_ignore_ascii_case(name)))
 }

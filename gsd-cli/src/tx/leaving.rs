@@ -6,12 +6,13 @@ use gsd_git::{Message, Snapshot};
 
 use super::step::tip;
 use super::{Step, StepKind, Tx, slice_branch};
-use crate::Result;
+use crate::{Error, Result};
 
 impl Tx<'_> {
     /// Ends on the trunk, whose name it returns. The slice's plan and code stay on its branch, and every other planning
-    /// change comes along, since it was never about this branch.
-    pub(crate) fn leave(&mut self, slice: &SliceRef) -> Result<String> {
+    /// change comes along, since it was never about this branch. If the branch is left `for_good`, a change that
+    /// conflicts with the trunk stays behind too.
+    pub(crate) fn leave(&mut self, slice: &SliceRef, for_good: bool) -> Result<String> {
         let (repo, branch, id) = (self.repo()?, slice_branch(slice), ItemId::from(slice));
         let trunk = self.trunk_of(&slice.milestone)?;
         self.changed = true;
@@ -41,10 +42,15 @@ impl Tx<'_> {
         };
         // Only a file that both have changed needs a merge, so a conflict in code does not keep a slice from being left.
         let on_trunk = since_fork(&trunk)?.1;
+        let mut unmerged = Vec::new();
         if since_fork(&branch)?.1.iter().any(|path| on_trunk.contains(path)) {
-            self.merge_trunk(slice, &trunk)?;
+            match self.merge_trunk(slice, &trunk) {
+                Err(Error::Blocked(_)) if for_good => unmerged = on_trunk,
+                merged => drop(merged?),
+            }
         }
-        let ((theirs, paths), ours) = (since_fork(&branch)?, repo.snapshot_of(&tip(&repo, &branch)?)?);
+        let ((theirs, mut paths), ours) = (since_fork(&branch)?, repo.snapshot_of(&tip(&repo, &branch)?)?);
+        paths.retain(|path| !unmerged.contains(path));
         let as_on = |snapshot| -> Result<Edits> {
             let mut edits = Edits::default();
             let texts =

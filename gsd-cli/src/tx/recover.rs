@@ -40,6 +40,7 @@ impl Tx<'_> {
                 self.fold(&started)?;
             }
             self.salvage(&live, "gsd itself was killed")?;
+            self.note_left(&live.unit.id, died_at)?;
             self.update(|work| work.launches.retain(|other| other.number != live.number))?;
         }
         for folder in self.work.workers.clone() {

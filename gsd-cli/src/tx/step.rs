@@ -246,6 +246,9 @@ impl Tx<'_> {
                 started.checkpoint = repo.advance(&started.checkpoint)?;
             }
         }
+        for live in work.launches.iter_mut().filter(|live| live.branch == intent.branch) {
+            live.tip = repo.branch_tip(&intent.branch)?;
+        }
         self.update(|kept| *kept = work)
     }
 

@@ -1,6 +1,7 @@
 //! The checkpoints of tasks that have begun.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use gsd_core::model::Status;
 use gsd_core::{Finding, ItemId, rules};
@@ -31,7 +32,8 @@ impl Tx<'_> {
             other.id == *id
                 || (released && other.branch == branch && other.id.slice().is_some() && other.id.slice() == id.slice())
         };
-        let checkpoint = match self.work.started.iter().find(|other| is_left(other)) {
+        let left = self.work.started.iter().find(|other| is_left(other));
+        let checkpoint = match left {
             Some(left) => repo.advance(&left.checkpoint)?,
             None => {
                 let (now, mut taken_over) = (repo.snapshot()?, planned_files(&project, id));
@@ -50,6 +52,7 @@ impl Tx<'_> {
             id: id.clone(),
             branch: branch.clone(),
             checkpoint,
+            at: left.map_or_else(SystemTime::now, |left| left.at),
             checks: Some(rules::checks_for(&project, id)),
             left: None,
         };
@@ -94,6 +97,15 @@ impl Tx<'_> {
         self.require_on(&started.branch)?;
         let folded = self.repo()?.fold_commits(&started.branch, &started.checkpoint.head)?;
         self.gsd.saved(format!("Commits made during {} were folded into its work.", started.id), folded);
+        Ok(())
+    }
+
+    /// The same for commits made after a launch's task was committed, which have passed no check.
+    pub(crate) fn fold_afterthoughts(&mut self, live: &Live) -> Result<()> {
+        let is_committed = live.unit.kind.writes_code() && live.before.is_some();
+        let Some(tip) = live.tip.as_ref().filter(|_| is_committed) else { return Ok(()) };
+        let folded = self.repo()?.fold_commits(&live.branch, tip)?;
+        self.gsd.saved(format!("Commits made after {} was done were taken back.", live.unit.id), folded);
         Ok(())
     }
 

@@ -216,3 +216,13 @@ fn a_quick_task_goes_with_the_branch_that_holds_its_code() {
     world.gsd.undo(Some(S1)).unwrap();
     assert!(!world.has(CARD.0) && world.status_of("Q001") == "missing");
 }
+
+#[test]
+fn status_shows_the_question_of_a_quick_task() {
+    let world = World::new();
+    let agent = Script::new(|turn| drop(turn.call("ask_user", serde_json::json!({"question": "Which typo?"}))));
+    let stop = blocked(world.gsd.quick(Some("Fix the typo"), &gsd_cli::RunOptions::new(agent)).map(drop));
+    assert_eq!(world.gsd.status().unwrap().position.blocked, Some(stop));
+    world.gsd.answer("The first").unwrap();
+    assert_eq!(world.gsd.status().unwrap().position.blocked, None);
+}

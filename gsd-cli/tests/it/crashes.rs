@@ -202,10 +202,15 @@ fn after_a_crash_an_agents_commit_is_folded_and_a_persons_later_edit_counts() {
     let set_time = |path: &str, time| std::fs::File::open(crashed.join(path)).unwrap().set_modified(time).unwrap();
     set_time(".git/gsd/root/runner.lock", now);
     copy.write(".gsd/PREFERENCES.md", "---\nbudget_ceiling: 5\n---\n");
-    set_time(".gsd/PREFERENCES.md", now + std::time::Duration::from_secs(60));
+    copy.write("notes.txt", "mine\n");
+    for path in [".gsd/PREFERENCES.md", "notes.txt"] {
+        set_time(path, now + std::time::Duration::from_secs(60));
+    }
     let agent = Script::good();
     blocked(copy.auto(&agent));
 
     assert!(agent.refusals()[0].contains("extra") && !copy.subjects("HEAD").contains(&"wip".to_owned()));
     assert_eq!(copy.gsd.project().preferences().budget_ceiling, Some(5.0));
+    copy.gsd.undo(Some(T1)).unwrap();
+    assert!(copy.has("notes.txt") && !copy.has("greet/extra.py"));
 }

@@ -306,3 +306,38 @@ fn an_agent_cannot_answer_its_own_question_by_carrying_on() {
     assert!(blocked(world.auto(&agent)).reason.contains("Which case?"));
     assert_eq!(world.status_of(T1), "open");
 }
+
+#[test]
+fn an_agent_cannot_keep_its_tick_by_leaving_the_branch() {
+    for leave in ["git switch -q --detach", "git switch -q -c mine"] {
+        let world = World::new();
+        let agent = Script::first_go_at(T2, move |turn| {
+            let plan = ".gsd/milestones/M001/slices/S01/S01-PLAN.md";
+            let ticked = std::fs::read_to_string(turn.launch.dir.join(plan)).unwrap().replace("[ ]", "[x]");
+            turn.write((plan, &ticked));
+            turn.shell(leave);
+        });
+        blocked(world.auto(&agent));
+        world.git(&["switch", "-q", "gsd/M001/S01"]);
+        assert_eq!(world.status_of(T2), "open", "{leave}");
+    }
+}
+
+#[test]
+fn an_agent_cannot_add_a_milestone_or_edit_plans_under_other_spellings() {
+    let world = World::new();
+    world.write(".gsd/preferences.md", "---\nbudget_ceiling: 5\n---\n");
+    world.commit("Settings");
+    let agent = Script::first_go_at(T2, |turn| {
+        turn.write((".gsd/preferences.md", "---\n---\n"));
+        turn.write((".gsd/milestones/M002/M002-CONTEXT.md", "# M002: More work\n"));
+        std::fs::write(turn.launch.dir.join(".gsd/milestones/M001/M001-SUMMARY.md"), b"# M001\n\nCaf\xe9\n").unwrap();
+    });
+    world.auto(&agent).unwrap();
+
+    world.assert_shipped();
+    assert_eq!(
+        (world.status_of("M002"), world.gsd.project().preferences().budget_ceiling),
+        ("missing".into(), Some(5.0))
+    );
+}

@@ -444,3 +444,181 @@ fn a_slice_that_conflicts_with_the_trunk_can_be_given_up() {
     world.auto(&agent).unwrap();
     world.assert_shipped();
 }
+
+/// Runs a printed remedy, which must succeed.
+fn follow(world: &World, remedy: &str) {
+    let output = world.command("sh").args(["-c", remedy]).output().unwrap();
+    assert!(output.status.success(), "{remedy}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn the_way_back_to_a_branch_works_whatever_the_agent_did_to_it() {
+    let wrecks = [
+        "git branch -m feature",
+        "git switch -q -c mine && git branch -q -D gsd/M001/S01",
+        "git switch -q main && echo other > greet/names.py",
+    ];
+    for wreck in wrecks {
+        let (world, agent) = (World::new(), meanwhile(wreck));
+        follow(&world, &blocked(world.auto(&agent)).remedy);
+        world.auto(&agent).unwrap();
+        world.assert_shipped();
+    }
+}
+
+#[test]
+fn a_branch_named_gsd_stops_the_run_before_it_spends() {
+    let (world, agent) = (World::new(), Script::good());
+    world.git(&["branch", "gsd"]);
+    world.git(&["branch", "gsd-work"]);
+    let stop = blocked(world.auto(&agent));
+    assert!(agent.units().is_empty());
+    follow(&world, &stop.remedy);
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+}
+
+#[test]
+fn the_remedy_for_a_renamed_trunk_names_a_branch_that_exists() {
+    let world = World::new();
+    let stop = blocked(world.auto(&meanwhile("git branch -m main trunk")));
+    assert_eq!(stop.remedy, "gsd state patch --trunk trunk");
+}
+
+#[test]
+fn what_an_agent_does_after_its_task_is_committed_does_not_land() {
+    let afterthoughts = [
+        ("echo late > late.txt && git add -A && git commit -qm late", "?? late.txt"),
+        ("echo late > late.txt && git add -A && git commit -q --amend -m late", "?? late.txt"),
+        ("echo late >> README.md", " M README.md"),
+        ("git reset -q --hard HEAD~2", ""),
+    ];
+    for (script, left) in afterthoughts {
+        let world = World::new();
+        let agent = Script::first_go_at(T2, move |turn| {
+            turn.behave();
+            turn.shell(script);
+        });
+        world.auto(&agent).unwrap();
+
+        assert_eq!(world.git(&["status", "--porcelain"]), left, "{script}");
+        assert_eq!(world.git(&["show", "main:greet/hello.py"]), HELLO.1.trim_end(), "{script}");
+        assert!(world.subjects("gsd/M001/S01").iter().rev().nth(1).unwrap().contains(T2), "{script}");
+        let is_reported = format!("{:?}", world.events.lock().unwrap()).contains("stray-change");
+        assert_eq!(is_reported, !left.is_empty(), "{script}");
+    }
+}
+
+#[test]
+fn finished_code_comes_back_after_an_agents_hard_reset() {
+    let world = World::new();
+    world.auto(&meanwhile("git reset -q --hard HEAD~")).unwrap();
+    world.assert_shipped();
+}
+
+#[test]
+fn files_that_a_task_stops_ignoring_stay_the_users() {
+    let world = World::new();
+    world.write(".gitignore", "private/\n*.lock\n");
+    world.commit("Ignore");
+    world.write("private/diary.txt", "mine\n");
+    world.auto(&meanwhile("echo '*.log' > .gitignore && sleep 0.1 && echo new > new.lock")).unwrap();
+    assert_eq!(world.git(&["status", "--porcelain"]), "?? private/");
+}
+
+#[test]
+fn the_user_is_told_how_to_get_back_work_that_an_agent_wiped() {
+    let world = World::new();
+    world.write("README.md", "half an edit\n");
+    world.write("notes.txt", "mine\n");
+    let agent = meanwhile("git checkout -q README.md && rm notes.txt");
+    world.auto_with(&agent, |options| options.allow_dirty = true).unwrap();
+
+    for event in world.events.lock().unwrap().iter() {
+        if let gsd_cli::Event::Saved { restore, .. } = event {
+            follow(&world, restore);
+        }
+    }
+    assert_eq!((world.read("README.md"), world.read("notes.txt")), ("half an edit\n".into(), "mine\n".into()));
+}
+
+#[test]
+fn a_hook_that_formats_plans_and_refuses_gets_its_second_try() {
+    let world = World::new();
+    let format = "for f in $(git diff --cached --name-only -- '*-SUMMARY.md'); do \
+                  grep -q formatted $f || { echo '<!-- formatted -->' >> $f; code=1; }; done; exit ${code:-0}";
+    world.hook("pre-commit", format);
+    let agent = Script::good();
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+    assert_eq!(agent.units().len(), 9);
+}
+
+#[test]
+fn a_persons_work_stays_theirs_after_a_stop_that_launched_nothing() {
+    let world = World::new();
+    let idle = Script::new(|turn| {
+        if turn.id != T1 {
+            turn.behave()
+        }
+    });
+    blocked(world.auto(&idle));
+    blocked(world.auto(&idle));
+    world.write("notes.txt", "mine\n");
+    world.gsd.accept(T1, "Enough").unwrap();
+    assert_eq!(world.git(&["status", "--porcelain"]), "?? notes.txt");
+}
+
+#[test]
+fn a_persons_work_stays_theirs_when_gsd_finishes_what_was_handed_in() {
+    let world = World::new();
+    let agent = Script::first_go_at(T2, |turn| {
+        turn.write(HELLO);
+        turn.shell("git config commit.gpgSign true && git config gpg.program no-such-signer");
+        turn.finish();
+    });
+    blocked(world.auto(&agent));
+    world.git(&["config", "commit.gpgSign", "false"]);
+    world.write("README.md", "How to sign\n");
+    world.git(&["commit", "-qam", "Mine"]);
+    world.write("notes.txt", "mine\n");
+    world.auto(&agent).unwrap();
+
+    assert!(world.subjects("gsd/M001/S01").contains(&"Mine".to_owned()));
+    assert_eq!((world.git(&["status", "--porcelain"]), agent.units().len()), ("?? notes.txt".to_owned(), 9));
+}
+
+#[test]
+fn a_conflict_that_a_person_has_merged_no_longer_shows_as_a_stop() {
+    let world = World::new();
+    let agent = Script::first_go_at(T2, |turn| {
+        turn.shell(&format!("{TEAMMATE} && echo ours >> README.md"));
+        turn.behave();
+    });
+    let stop = blocked(world.auto(&agent));
+    assert_eq!(world.gsd.status().unwrap().position.blocked, Some(stop));
+    world.git(&["merge", "-q", "-X", "ours", "-m", "Merge", "main"]);
+    assert_eq!(world.gsd.status().unwrap().position.blocked, None);
+}
+
+#[test]
+fn the_branch_of_an_abandoned_plan_can_be_given_up() {
+    let (world, agent) = (World::new(), Script::good());
+    world.plan();
+    world.git(&["switch", "-q", "-C", "main", "main~"]);
+    world.gsd.new_milestone("Something else", None).unwrap();
+    assert!(blocked(world.auto(&agent)).reason.contains("gsd undo M001/S01"));
+    world.gsd.undo(Some(S1)).unwrap();
+    world.auto(&agent).unwrap();
+    world.assert_shipped();
+    assert!(world.read(".gsd/milestones/M001/M001-CONTEXT.md").contains("Something else"));
+}
+
+#[test]
+fn commits_are_found_whatever_encoding_the_log_is_shown_in() {
+    let world = World::new();
+    world.git(&["config", "i18n.logOutputEncoding", "UTF-16"]);
+    world.auto(&Script::good()).unwrap();
+    world.gsd.undo(Some(S2)).unwrap();
+    assert!(!world.has(CARD.0));
+}
