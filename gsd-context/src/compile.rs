@@ -24,6 +24,7 @@ pub struct Compiled {
 
 /// Compiles the plan of a task, or of a slice with its tasks: each `@path` is followed by the file that it names, and
 /// the protocols that the plan calls for are appended. The first line is a stamp over all of that and gsd's version.
+/// A file that is named like a secret is left out.
 ///
 /// # Errors
 ///
@@ -114,7 +115,7 @@ impl Inliner<'_> {
             let cycle = self.chain.iter().skip_while(|earlier| **earlier != path).chain([&path]);
             return Err(Error::CyclicReference(cycle.cloned().collect()));
         }
-        if !self.inlined.insert(path.clone()) {
+        if references::may_hold_secrets(&path) || !self.inlined.insert(path.clone()) {
             return Ok(String::new());
         }
         // In source code, `@` means other things.

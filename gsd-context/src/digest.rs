@@ -14,6 +14,8 @@ const MOST_MILESTONES: usize = 10;
 /// The size that is aimed for: the base covers this many entries, and each further one adds its share.
 const BASE_BYTES: usize = 2800;
 const BASE_ENTRIES: usize = 12;
+/// Names are short, and the stack is one list for the whole project, so it is cut only with the shortest texts.
+const LEAST_STACK: usize = 30;
 /// Ever tighter limits, as the items in a list and the bytes in an item. The first that fits is used.
 const LIMITS: &[(usize, usize)] =
     &[(12, 200), (6, 140), (4, 100), (3, 80), (2, 64), (1, 64), (1, 48), (1, 36), (1, 24), (1, 16)];
@@ -82,12 +84,13 @@ pub fn digest(project: &Project) -> Digest {
     for &(items, bytes) in LIMITS {
         let entries = |sources: &[Source]| sources.iter().map(|source| source.entry(&register, items, bytes)).collect();
         let latest = register.standing.iter().skip(register.standing.len().saturating_sub(3 * items));
+        let names = if bytes > 24 { LEAST_STACK.max(8 * items) } else { 8 };
         digest = Digest {
             slices: entries(&slices),
             milestones: entries(&milestones),
             older_milestones,
             decisions: latest.map(|row| brief(&format!("{}: {}", row.id, row.text), bytes + 16)).collect(),
-            stack: stack.iter().take(8 * items).map(|name| brief(name, bytes.min(40))).collect(),
+            stack: stack.iter().take(names).map(|name| brief(name, bytes.min(40))).collect(),
         };
         if serde_json::to_string(&digest).is_ok_and(|json| json.len() <= target) {
             break;

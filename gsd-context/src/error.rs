@@ -8,6 +8,7 @@ pub enum Error {
     #[error(
         "the prompt for {unit} needs {needed} tokens for its mandatory parts, and the budget is {budget}; the largest is `{largest}`, at {largest_tokens}"
     )]
+    #[non_exhaustive]
     OverBudget {
         /// Whose prompt it is.
         unit: Box<Unit>,
@@ -28,6 +29,7 @@ pub enum Error {
     WrongItem(Unit),
     /// A project's own template is broken.
     #[error("the template {path} cannot be used: {message}")]
+    #[non_exhaustive]
     Template {
         /// Relative to the project.
         path: String,
@@ -36,6 +38,7 @@ pub enum Error {
     },
     /// An `@path` names no readable file.
     #[error("{path}:{line}: @{reference} is missing, too large or not text")]
+    #[non_exhaustive]
     MissingReference {
         /// The file that holds the reference.
         path: String,
@@ -46,6 +49,7 @@ pub enum Error {
     },
     /// An `@path` leads out of the project.
     #[error("{path}:{line}: @{reference} is outside the project")]
+    #[non_exhaustive]
     OutsideReference {
         /// The file that holds the reference.
         path: String,

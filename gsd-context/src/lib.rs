@@ -51,6 +51,7 @@ mod templates;
 mod text;
 mod tokens;
 mod uses;
+mod words;
 
 pub use compile::{Compiled, compile};
 pub use digest::{Digest, DigestEntry, digest};

@@ -10,7 +10,6 @@ use crate::rank::rank;
 use crate::text::{brief, head, reasoned};
 
 const HIT_BYTES: usize = 500;
-const MOST_PATTERNS: usize = 20;
 
 /// Something that matches a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -36,7 +35,7 @@ impl Hit {
 
 /// The summaries, research, standing decisions, knowledge and requirements that best match a query, best first.
 ///
-/// Words match across English inflections and identifier styles, so `parse prices` finds `parsePrice`.
+/// Words match across inflections, accents and identifier styles, so `parse prices` finds `parsePrice`.
 pub fn recall(project: &Project, query: &str, limit: usize) -> Vec<Hit> {
     let mut all = Vec::new();
     for id in history::all_items(project) {
@@ -79,7 +78,7 @@ pub fn recall(project: &Project, query: &str, limit: usize) -> Vec<Hit> {
 /// The conventions that summaries and the knowledge register have set for a domain, best first.
 ///
 /// A pattern matches by its own words or by the title of the work that set it.
-pub fn patterns_for(project: &Project, domain: &str) -> Vec<Hit> {
+pub fn patterns_for(project: &Project, domain: &str, limit: usize) -> Vec<Hit> {
     let (mut all, mut texts, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for id in history::all_items(project) {
         let Some(summary) = project.summary(&id) else { continue };
@@ -94,7 +93,7 @@ pub fn patterns_for(project: &Project, domain: &str) -> Vec<Hit> {
         all.push(Hit::new("pattern", KNOWLEDGE, &row.id, &text));
         texts.push(text);
     }
-    best(domain, &all, &texts, MOST_PATTERNS)
+    best(domain, &all, &texts, limit)
 }
 
 fn document(project: &Project, id: &ItemId, kind: &'static str, document: Document) -> Option<Hit> {

@@ -8,13 +8,16 @@ use crate::text::{file_name, folder};
 
 /// A name with one of these endings is meant as a file, so its absence is an error. Decorators end otherwise.
 const EXTENSIONS: &[&str] = &[
-    "c", "cjs", "cpp", "cs", "css", "csv", "go", "graphql", "h", "html", "java", "js", "json", "jsx", "kt", "md",
-    "mdx", "mjs", "php", "prisma", "proto", "py", "rb", "rs", "rst", "sh", "sql", "svelte", "swift", "toml", "ts",
-    "tsx", "txt", "vue", "xml", "yaml", "yml",
+    "adoc", "c", "cc", "cfg", "cjs", "conf", "cpp", "cs", "css", "csv", "dart", "ex", "go", "graphql", "h", "hpp",
+    "html", "ini", "java", "js", "json", "jsonc", "jsonl", "jsx", "kt", "lua", "markdown", "md", "mdx", "mjs", "mts",
+    "php", "prisma", "proto", "py", "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte", "swift", "tf", "toml",
+    "ts", "tsv", "tsx", "txt", "vue", "xml", "yaml", "yml", "zig",
 ];
 /// `@/etc/hosts` is an absolute path, while `@/lib/db` is a common alias for a project's own source.
 const SYSTEM_FOLDERS: &[&str] =
     &["Users", "dev", "etc", "home", "mnt", "opt", "private", "proc", "root", "srv", "sys", "tmp", "usr", "var"];
+/// Chinese and Japanese put no space beside these.
+const WIDE_PUNCTUATION: &str = "，。、；：！？（）「」『』";
 
 /// Text that may be a reference.
 pub(crate) struct Mention<'a> {
@@ -87,17 +90,31 @@ fn in_line(line: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
             resume = at + ticks.len() + inside.find(ticks).map_or(0, |end| end + ticks.len());
             return None;
         }
-        if !before.chars().next_back().is_none_or(|last| last.is_whitespace() || "([>*\"'".contains(last)) {
+        if !before.chars().next_back().is_none_or(|last| is_gap(last) || "([>*\"'".contains(last)) {
             return None;
         }
         let rest = rest.strip_prefix('@')?;
-        let length = rest.find(|next: char| next.is_whitespace() || "()<>`,;*\"'".contains(next)).unwrap_or(rest.len());
+        let length = rest.find(|next: char| is_gap(next) || "()<>`,;*\"'".contains(next)).unwrap_or(rest.len());
         let (word, after) = rest.split_at(length);
         resume = at + 1 + length;
-        let written = word.trim_end_matches(['.', ':', '!', '?', ']']);
+        let written = without_place(word).trim_end_matches(['.', ':', '!', '?', ']']);
         let is_call = after.starts_with('(');
         (!written.is_empty() && !is_call).then_some((at..at + 1 + written.len(), written))
     })
+}
+
+fn is_gap(character: char) -> bool {
+    character.is_whitespace() || character == '|' || WIDE_PUNCTUATION.contains(character)
+}
+
+/// The path in `api.md#errors` or `cart.py:12-20`.
+fn without_place(word: &str) -> &str {
+    let starts_place = |(at, mark): &(usize, &str)| {
+        let (path, place) = word.split_at(*at);
+        let is_line = place.split_at(1).1.starts_with(|next: char| next.is_ascii_digit());
+        file_name(path).contains('.') && (*mark == "#" || is_line)
+    };
+    word.match_indices(['#', ':']).find(starts_place).map_or(word, |(at, _)| word.split_at(at).0)
 }
 
 /// Looks from the project's root and from the folder of the file at `from`; for `./` and `../`, the folder first.
@@ -121,7 +138,9 @@ pub(crate) fn resolve(project: &Project, code: &dyn Codebase, from: &str, writte
     {
         return Target::File { path, text };
     }
-    if paths.contains(&None) {
+    // `.gsd` itself may be a link.
+    let is_linked_out = |path: &str| path.split('/').next() != Some(STATE_DIR) && code.leads_outside(path);
+    if paths.iter().any(|path| path.as_deref().is_none_or(is_linked_out)) {
         return Target::Outside;
     }
     let is_package = written.contains('@') || (extension.as_deref() == Some("js") && is_scoped_name(code, &written));
@@ -145,4 +164,15 @@ fn normalise(base: &str, path: &str) -> Option<String> {
         }
     }
     Some(parts.join("/"))
+}
+
+/// Prompts are logged and sent to a provider, so these are never quoted, even if a plan names them.
+pub(crate) fn may_hold_secrets(path: &str) -> bool {
+    let name = file_name(path).to_lowercase();
+    let is_example = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
+    let by_start =
+        [".env", ".npmrc", ".netrc", ".pypirc", "id_rsa", "id_ed25519"].iter().any(|start| name.starts_with(start));
+    let by_end = [".env", ".pem", ".key", ".tfvars", "credentials.json"].iter().any(|ending| name.ends_with(ending));
+    // A remote's address, in git's settings, may hold a token.
+    (by_start || by_end) && !is_example || path.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
 }

@@ -71,3 +71,25 @@ fn it_is_fresh_until_an_input_changes() {
     assert!(!compiled(&saved.clone().with("library/books.py", "changed")).unwrap().fresh);
     assert!(!compiled(&saved.with(".gsd/templates/deviations.md", "Ask first.")).unwrap().fresh);
 }
+
+#[test]
+fn a_reference_may_name_a_place_in_its_file_or_stand_against_punctuation() {
+    for (written, shown) in [
+        ("@docs/api.md#errors", "`docs/api.md`#errors"),
+        ("@docs/api.md:12-20.", "`docs/api.md`:12-20."),
+        ("|@docs/api.md|", "|`docs/api.md`|"),
+        ("参照：@docs/api.md。", "参照：`docs/api.md`。"),
+    ] {
+        let fixture = planned(written).with("docs/api.md", "Loans are private.");
+        assert_holds(&compiled(&fixture).unwrap().text, &[shown, "Loans are private."], &[]);
+    }
+    for missing in ["@docs/gone.md:3", "@setup.ini"] {
+        assert!(matches!(compiled(&planned(missing)), Err(Error::MissingReference { .. })), "{missing}");
+    }
+}
+
+#[test]
+fn secrets_are_named_and_never_quoted() {
+    let fixture = planned("@.env and @.git/config").with(".env", "KEY=hunter2").with(".git/config", "url = hunter2");
+    assert_holds(&compiled(&fixture).unwrap().text, &["`.env` and `.git/config`"], &["hunter2"]);
+}

@@ -34,3 +34,15 @@ fn old_milestones_are_rolled_up() {
 fn no_project_has_an_empty_digest() {
     assert_eq!(digest(&Fixture::default().project()), gsd_context::Digest::default());
 }
+
+#[test]
+fn the_stack_is_whole_while_the_texts_are_cut() {
+    let fixture = (1..=10).fold(Fixture::history(0, 10), |fixture, n| {
+        let words = "word ".repeat(100);
+        let lists = format!("provides: [{words}]\nkey_decisions: [{words}]\ntech-stack:\n  added: [lib{n}, kit{n}]");
+        let path = format!(".gsd/milestones/M001/slices/S{n:02}/S{n:02}-SUMMARY.md");
+        fixture.with(path, format!("---\n{lists}\n---\n\n# S{n:02}: {words}\n"))
+    });
+    assert_eq!(digest(&fixture.project()).stack.len(), 20);
+    assert!(json(&fixture).len() < 3000);
+}

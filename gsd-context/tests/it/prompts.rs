@@ -143,3 +143,18 @@ fn the_map_of_a_large_code_base_stays_small() {
     assert_holds(&prompt.prompt, &["- packages/p7/src/ (100)", "AGENTS.md"], &[]);
     assert!(prompt.sections.iter().any(|section| section.name == "map" && section.tokens < 1500));
 }
+
+#[test]
+fn what_the_rules_import_arrives_with_them() {
+    let fixture = Fixture::library()
+        .with("AGENTS.md", "Follow @docs/style.md, and see @.env and @docs/manual.md")
+        .with("docs/style.md", "Indent by tabs. @naming.md")
+        .with("docs/naming.md", "Name things in full. @style.md @../AGENTS.md")
+        .with("docs/manual.md", "A line of the manual.\n".repeat(9000))
+        .with(".env", "KEY=hunter2");
+    let unit = gsd_core::Unit::new(gsd_core::UnitKind::ExecuteTask, crate::fixture::id(crate::fixture::TASK));
+    let prompt = fixture.assemble(&gsd_context::Request::new(unit)).unwrap();
+    assert_holds(&prompt.prompt, &["Indent by tabs.", "Name things in full.", "## Earlier work"], &["hunter2"]);
+    assert_eq!(prompt.prompt.matches("Follow @docs/style.md").count(), 1);
+    assert!(prompt.dropped.iter().any(|dropped| dropped.path == "docs/manual.md"));
+}

@@ -54,9 +54,44 @@ fn words_match_across_scripts_inflections_and_identifier_styles() {
 }
 
 #[test]
+fn a_word_is_found_under_its_affixes_and_accents() {
+    let cases = [
+        ("결제를 처리할 때", "결제"),
+        ("JWT토큰을 검증", "jwt"),
+        ("ユーザーアカウントは残す", "アカウント"),
+        ("ＡＰＩは秘密", "api"),
+        ("Цены хранятся в копейках", "цена"),
+        ("Зелёный", "зеленый"),
+        ("الأسعار ثابتة", "أسعار"),
+        ("המחירים קבועים", "מחירים"),
+        ("कीमतें तय हैं", "कीमत"),
+        ("ΦΟΡΟΣ", "φόρος"),
+        ("Le café ferme", "cafe"),
+        ("Die U\u{308}bersicht", "übersicht"),
+        ("Eine Straße", "STRASSE"),
+        ("İstanbul ofisi", "istanbul"),
+        ("Log in by OAuth2", "oauth"),
+    ];
+    let notes: String = cases.iter().map(|(note, _)| format!("- {note}\n")).collect();
+    let project = Fixture::default().with(".gsd/KNOWLEDGE.md", notes).project();
+    for (note, query) in cases {
+        let texts: Vec<_> = recall(&project, query, 10).into_iter().map(|hit| hit.text).collect();
+        assert_eq!(texts, [note], "{query}");
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn a_word_in_any_script_finds_itself(word in "[а-яё]{1,12}|[α-ω]{1,12}|[ا-غ]{1,12}|[가-힣]{1,6}|[ァ-ヶ]{1,8}") {
+        let project = Fixture::default().with(".gsd/KNOWLEDGE.md", format!("- {word}\n")).project();
+        proptest::prop_assert_eq!(recall(&project, &word, 1).len(), 1);
+    }
+}
+
+#[test]
 fn patterns_match_by_their_words_or_their_slice() {
     let project = Fixture::library().project();
-    let texts = |domain| patterns_for(&project, domain).into_iter().map(|hit| hit.text).collect::<Vec<_>>();
+    let texts = |domain| patterns_for(&project, domain, 8).into_iter().map(|hit| hit.text).collect::<Vec<_>>();
     assert_eq!(texts("errors"), ["Errors are subclasses of LibraryError"]);
     assert_eq!(texts("catalogue"), ["Errors are subclasses of LibraryError"]);
     assert_eq!(texts("payments"), [""; 0]);

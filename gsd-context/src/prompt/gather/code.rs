@@ -90,7 +90,7 @@ fn files(scene: &Scene, listing: &[String]) -> Part {
             absent.extend(touched.contains(path).then_some(path.as_str()));
             continue;
         };
-        if may_hold_secrets(path) {
+        if references::may_hold_secrets(path) {
             continue;
         }
         let mut piece = Piece::new(path).priority(place);
@@ -170,14 +170,4 @@ fn signatures(path: &str, outline: &Outline) -> String {
         lines.push(format!("- and {more} more\n"));
     }
     format!("{path} exports:\n{}\n", lines.concat())
-}
-
-/// Prompts are logged and sent to a provider, so these are never quoted, even if a plan names them.
-fn may_hold_secrets(path: &str) -> bool {
-    let name = file_name(path).to_lowercase();
-    let is_example = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
-    let by_start =
-        [".env", ".npmrc", ".netrc", ".pypirc", "id_rsa", "id_ed25519"].iter().any(|start| name.starts_with(start));
-    let by_end = [".env", ".pem", ".key", ".tfvars", "credentials.json"].iter().any(|ending| name.ends_with(ending));
-    (by_start || by_end) && !is_example
 }

@@ -27,8 +27,8 @@ pub(super) fn gather(project: &Project, code: &dyn Codebase, request: &Request) 
 
     let mut parts = vec![Part::new("role", "", "what this kind of unit is for").require(opening)];
     parts.extend(standing_modules(scene.kind).into_iter().map(module).collect::<Result<Vec<_>, Error>>()?);
+    parts.extend(people::rules(&scene));
     parts.extend([
-        people::rules(&scene),
         people::project(&scene),
         people::goal(&scene),
         people::spec(&scene),

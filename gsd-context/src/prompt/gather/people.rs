@@ -4,18 +4,22 @@ use gsd_core::model::{Discussion, LockedDecision, Notes, Question};
 use gsd_core::{Document, ItemId, UnitKind};
 
 use super::Scene;
-use crate::history;
 use crate::prompt::part::{Part, Piece, Rank};
 use crate::text::{field, letters, list, quoted, reasoned};
+use crate::{history, references};
 
 const RULE_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+const MOST_IMPORTS: usize = 20;
+/// A rule file may import a whole manual, which must not crowd out the work.
+const IMPORT_TOKENS: usize = 3000;
 const PROJECT: &str = ".gsd/PROJECT.md";
 
-/// The first rule file is mandatory. A second with other words is given if there is room.
-pub(super) fn rules(scene: &Scene) -> Part {
+/// The first rule file is mandatory. A second with other words, and what either imports, are given if there is room.
+pub(super) fn rules(scene: &Scene) -> [Part; 2] {
     let loaded = scene.request.loaded_rule_files.iter().find_map(|path| scene.code.read(path));
     let mut known: Vec<String> = loaded.iter().cloned().collect();
     let mut part = Part::new("rules", "The project's rules", "they bind every unit");
+    let mut imports = Vec::new();
     let files = RULE_FILES.into_iter().filter_map(|path| Some((path, scene.code.read(path)?)));
     for (index, (path, text)) in files.filter(|(_, text)| !text.trim().is_empty()).enumerate() {
         let is_pointer = index > 0 && RULE_FILES.iter().any(|other| text.trim().strip_prefix('@') == Some(other));
@@ -28,9 +32,28 @@ pub(super) fn rules(scene: &Scene) -> Part {
             0 => Piece::new(path).form(Rank::Required, quoted(path, &text)),
             _ => Piece::document(Rank::Guidance, path, &text),
         });
+        imports.extend(references::existing(scene.project, scene.code, path, &text));
         known.push(text);
     }
-    part.require(list("Standing instructions", &scene.project.preferences().custom_instructions))
+    let part = part.require(list("Standing instructions", &scene.project.preferences().custom_instructions));
+    [part, imported_rules(scene, imports, known)]
+}
+
+/// The markdown files that the rules name with `@path`, and those that they name in turn.
+fn imported_rules(scene: &Scene, mut paths: Vec<String>, mut known: Vec<String>) -> Part {
+    let mut part = Part::new("rule-imports", "", "the rules name them with @path").capped(IMPORT_TOKENS);
+    for place in 0..MOST_IMPORTS {
+        let Some(path) = paths.get(place).cloned() else { break };
+        let is_quotable = path.ends_with(".md") && !references::may_hold_secrets(&path);
+        let text = is_quotable.then(|| references::read(scene.project, scene.code, &path)).flatten();
+        if let Some(text) = text.filter(|text| !known.contains(text)) {
+            paths.extend(references::existing(scene.project, scene.code, &path, &text));
+            // The shortest first, so that a long one is cut before any is lost.
+            part.add(Piece::document(Rank::Research, &path, &text).priority(text.len()));
+            known.push(text);
+        }
+    }
+    part
 }
 
 pub(super) fn project(scene: &Scene) -> Part {

@@ -30,6 +30,9 @@ pub(crate) struct Recall {
     /// Words to search for
     #[arg(group = "what", allow_hyphen_values = true)]
     query: Option<String>,
+    /// The rest of a query that was not quoted.
+    #[arg(hide = true)]
+    more: Vec<String>,
     /// Find the plans and the code that provide or use a symbol
     #[arg(long, group = "what", value_name = "SYMBOL")]
     what_uses: Option<String>,
@@ -48,11 +51,11 @@ impl Recall {
             let uses = gsd_context::what_uses(&gsd.project(), &gsd.sources(), symbol);
             return app.print(&uses, |text| describe_uses(text, &uses));
         }
-        let mut hits = match &self.pattern_for {
-            Some(domain) => gsd_context::patterns_for(&gsd.project(), domain),
-            None => gsd_context::recall(&gsd.project(), &self.query.unwrap_or_default(), self.limit),
+        let query = self.query.into_iter().chain(self.more).collect::<Vec<_>>().join(" ");
+        let hits = match &self.pattern_for {
+            Some(domain) => gsd_context::patterns_for(&gsd.project(), domain, self.limit),
+            None => gsd_context::recall(&gsd.project(), &query, self.limit),
         };
-        hits.truncate(self.limit);
         app.print(&json!({"hits": hits}), |text| describe_hits(text, &hits))
     }
 }
