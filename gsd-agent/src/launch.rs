@@ -71,6 +71,7 @@ impl fmt::Debug for Launch {
 /// What an agent may do besides calling the launch's tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Access {
     /// Read and search files.
     ReadOnly,
@@ -92,6 +93,13 @@ pub struct ToolServer {
     pub env: Vec<(String, String)>,
 }
 
+impl ToolServer {
+    /// A server started with these arguments, and no environment yet.
+    pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { program: program.into(), args: args.into_iter().map(Into::into).collect(), env: Vec::new() }
+    }
+}
+
 /// Tools that run in this process.
 pub trait Tools: Send + Sync {
     /// The tools to offer the model.
@@ -110,6 +118,13 @@ pub struct ToolDefinition {
     pub description: String,
     /// The JSON Schema of its arguments.
     pub schema: Value,
+}
+
+impl ToolDefinition {
+    /// A tool whose arguments follow `schema`.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, schema: Value) -> Self {
+        Self { name: name.into(), description: description.into(), schema }
+    }
 }
 
 /// The empty set of [`Tools`].

@@ -89,7 +89,7 @@ impl Files<'_> {
     }
 
     pub(super) fn write(&self, write: &Write) -> Outcome {
-        let path = self.resolve(&write.path)?;
+        let path = self.resolve_to_change(&write.path)?;
         if path.exists() && !path.is_file() {
             return Err(about(&write.path)("not a plain file"));
         }
@@ -99,7 +99,7 @@ impl Files<'_> {
     }
 
     pub(super) fn edit(&self, edit: &Edit) -> Outcome {
-        let path = self.resolve(&edit.path)?;
+        let path = self.resolve_to_change(&edit.path)?;
         let text = load(&path).map_err(about(&edit.path))?;
         // Models write `\n` whatever the file's line ending.
         let needs_crlf = text.contains("\r\n") && !edit.old.contains('\r') && !edit.new.contains('\r');
@@ -121,6 +121,15 @@ impl Files<'_> {
     fn resolve(&self, path: &str) -> Result<PathBuf, String> {
         confine::resolve(self.dir, Path::new(path))
             .ok_or_else(|| format!("{path} does not lead to a place inside the project."))
+    }
+
+    /// No snapshot covers git's own folder, and its hooks and settings run as the user.
+    fn resolve_to_change(&self, path: &str) -> Result<PathBuf, String> {
+        let (real, root) = (self.resolve(path)?, self.resolve(".")?);
+        if real.strip_prefix(root).is_ok_and(|inside| inside.iter().any(|part| part.eq_ignore_ascii_case(".git"))) {
+            return Err(format!("{path} is git's own, and is not to be changed."));
+        }
+        Ok(real)
     }
 
     /// As many of `lines` as fit in a result. If some do not, it ends with a note made from the number that did.

@@ -144,6 +144,8 @@ impl<'a> Model<'a> {
                     }
                 }
             }
+            // The outer error would name the stand-in model.
+            genai::Error::WebModelCall { webc_error, .. } => self.wrong_address(webc_error),
             other => self.wrong_address(other),
         })
     }

@@ -137,6 +137,20 @@ fn file_tools_stay_inside_the_project() {
 }
 
 #[test]
+fn file_tools_leave_gits_folder_alone() {
+    let place = Place::new();
+    fs::create_dir(place.path("project/.git")).unwrap();
+    fs::write(place.path("project/.git/config"), "old").unwrap();
+    symlink(".git", place.path("project/alias")).unwrap();
+    let arguments = |path| json!({ "path": path, "content": "new", "old": "old", "new": "new" });
+    let calls = [".git/config", "alias/config"].map(|path| ["write", "edit"].map(|tool| Call(tool, arguments(path))));
+    for result in results(&launch(&place), calls.concat()) {
+        assert!(result.contains("git's own"), "{result}");
+    }
+    assert_eq!(place.read("project/.git/config"), "old");
+}
+
+#[test]
 fn mistakes_are_explained_to_the_model() {
     let place = Place::new();
     fs::write(place.path("project/dos"), "a\r\na\r\nb\r\n").unwrap();
@@ -220,6 +234,7 @@ fn a_wrong_address_or_model_stops_at_once() {
         ] {
             let outcome = ending(protocol, vec![step, Say("Done.")]);
             assert!(matches!(outcome, (Ending::Broken { .. }, 1)), "{outcome:?}");
+            assert!(!outcome.0.to_string().contains("stand-in"), "{outcome:?}");
         }
     }
 }
