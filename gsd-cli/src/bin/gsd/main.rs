@@ -9,6 +9,7 @@ mod commands;
 mod demo;
 mod help;
 mod hook;
+mod input;
 mod install;
 mod report;
 mod screen;
@@ -25,7 +26,7 @@ use crate::commands::*;
 
 /// Takes a goal to verified, merged code by driving the coding agent you already have
 #[derive(Parser)]
-#[command(name = "gsd", bin_name = "gsd", version, max_term_width = 100)]
+#[command(name = "gsd", bin_name = "gsd", version, max_term_width = 100, args_override_self = true)]
 struct Cli {
     /// Print JSON: one document, or for a run one event a line
     #[arg(long, global = true, help_heading = "Global options", display_order = 900)]

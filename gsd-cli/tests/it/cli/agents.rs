@@ -89,3 +89,15 @@ fn with_any_other_agent_checks_keep_the_whole_environment() {
     cli.gsd("next --agent-cmd true").env("OPENAI_API_KEY", "dummy").output().unwrap();
     assert_eq!(cli.read_home("seen"), "key=dummy\n");
 }
+
+#[test]
+fn the_way_past_a_broken_agent_keeps_the_agent_and_the_budget() {
+    let cli = Cli::planned();
+    let (code, stop) = cli.json("auto --budget 5 --agent-cmd 'exit 127'");
+    assert_eq!(code, 10, "{stop}");
+    let remedy = stop["error"]["hint"].as_str().unwrap();
+    assert_eq!(remedy, "gsd auto --budget 5 --agent-cmd 'exit 127'");
+    // A later option overrides an earlier one, so a remedy can be amended at its end.
+    cli.run(&format!("{} --agent-cmd 'echo ran > $HOME/late'", remedy.replacen("gsd ", "", 1)));
+    assert_eq!(cli.read_home("late"), "ran\n");
+}

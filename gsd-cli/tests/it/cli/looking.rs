@@ -94,3 +94,49 @@ fn prune_keeps_numbers_as_they_were_written() {
     let history = r#"[{"role":"user","content":"Hi","p":0.9999999999999999,"n":18446744073709551616}]"#;
     assert!(Cli::new().run_with_input("prune", history).contains(history));
 }
+
+#[test]
+fn text_that_was_cut_inside_an_emoji_is_accepted() {
+    let cli = Cli::planned();
+    let kept = r#"{"role":"user","content":"\ud83d\n<!-- gsd:anchor M001 -->"}"#;
+    let pruned = cli.run_with_input("prune", &format!(r#"[{{"role":"user","content":"Old"}},{kept}]"#));
+    assert!(pruned.contains(&format!("\n[{kept}]\n")), "{pruned}");
+    let recorded = cli.run_with_input("manage record", r#"{"kind": "knowledge", "text": "Smile \ud83d"}"#);
+    assert!(recorded.ends_with("--- exit 0\n"), "{recorded}");
+    let briefed = cli.run_with_input("hook", r#"{"hook_event_name": "BeforeAgent", "prompt": "\ud83d"}"#);
+    assert!(briefed.contains(T1), "{briefed}");
+}
+
+#[test]
+fn a_query_needs_no_quotes() {
+    let cli = Cli::planned();
+    cli.must("record", json!({"kind": "knowledge", "text": "Names keep their accents"}));
+    let (code, found) = cli.json("recall zebra accents --limit 1");
+    assert_eq!((code, found["hits"].as_array().unwrap().len()), (0, 1));
+}
+
+#[test]
+fn a_reference_through_a_link_is_outside_the_project() {
+    let cli = Cli::planned();
+    cli.write_home("notes.md", "Private");
+    std::os::unix::fs::symlink(cli.scratch().join("home"), cli.gsd.root().join("linked")).unwrap();
+    let plan = ".gsd/milestones/M001/slices/S01/tasks/T01-PLAN.md";
+    cli.write(plan, &(cli.read(plan) + "\nSee @linked/notes.md\n"));
+    assert!(cli.run("compile").contains("@linked/notes.md is outside the project"));
+}
+
+#[test]
+fn a_report_makes_no_project() {
+    let cli = Cli::new();
+    assert_eq!(cli.json("report").1["error"]["code"], "not_found");
+    assert!(!cli.has(".gsd"));
+}
+
+#[test]
+fn each_man_page_has_the_version_and_its_examples() {
+    let cli = Cli::new();
+    cli.run("man --out pages");
+    let page = cli.read("pages/gsd-auto.1");
+    assert!(page.contains(concat!("gsd ", env!("CARGO_PKG_VERSION"))) && page.contains(".SH EXAMPLES"), "{page}");
+    assert!(cli.has("pages/gsd.1") && cli.has("pages/gsd-verify-stubs.1"));
+}

@@ -130,3 +130,18 @@ fn discovery_is_declined_so_that_clients_fall_back_to_initialize() {
     drop(input);
     assert_eq!(exit_code(&mut server), Some(0));
 }
+
+#[test]
+fn a_call_with_half_an_emoji_is_answered() {
+    let cli = Cli::planned();
+    let server = cli.gsd("mcp").stdin(Stdio::piped()).spawn().unwrap();
+    let client =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let call = json!({"name": "gsd_manage", "arguments": {"action": "recall", "query": "HALF"}});
+    for (method, params) in [("initialize", client), ("tools/call", call)] {
+        let request = json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params}).to_string();
+        writeln!(server.stdin.as_ref().unwrap(), "{}", request.replace("HALF", r"\ud83d")).unwrap();
+    }
+    let replies = String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap();
+    assert!(replies.contains("hits"), "{replies}");
+}

@@ -9,7 +9,7 @@ use gsd_core::{Document, ItemId};
 use gsd_process::Cancel;
 use serde_json::json;
 
-use super::run::Launching;
+use super::run::{Launching, with_options_as_typed};
 use crate::app::{App, print_json, signals};
 use crate::screen::{self, Person, Text, bold, cyan, dim, progress};
 
@@ -48,7 +48,7 @@ impl Discuss {
     fn hold(&self, gsd: &Gsd, ask: impl FnMut(&Question, &Cancel) -> Option<String>) -> Result<ItemId> {
         let has_work = self.id.is_some() || gsd.status()?.position.milestone.is_some();
         let (gsd, options) = self.launching.prepare(gsd, has_work)?;
-        gsd.discuss(self.id.as_deref(), &options, ask)
+        gsd.discuss(self.id.as_deref(), &options, ask).map_err(with_options_as_typed)
     }
 }
 

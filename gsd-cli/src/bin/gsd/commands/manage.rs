@@ -9,6 +9,7 @@ use gsd_core::limits::MAX_ACTION_BYTES;
 use serde_json::{Map, Value};
 
 use crate::app::{App, io_error, print_json, refused};
+use crate::input::without_lone_surrogates;
 
 /// Carry out one action of the gsd_manage tool
 ///
@@ -52,7 +53,7 @@ fn read_fields() -> Result<Map<String, Value>> {
     }
     match input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input).trim_ascii() {
         [] => Ok(Map::new()),
-        json => serde_json::from_slice(json).map_err(|error| {
+        json => serde_json::from_slice(&without_lone_surrogates(json)).map_err(|error| {
             let hint = "Give the action's fields as one JSON object on stdin.";
             refused("invalid", format!("the input is not a JSON object: {error}"), hint)
         }),

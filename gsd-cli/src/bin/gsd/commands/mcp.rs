@@ -18,14 +18,17 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::values;
 use crate::app::{App, io_error, refused, signals};
+use crate::input::without_lone_surrogates;
 
 const INSTRUCTIONS: &str = "gsd keeps this project's plan, runs its checks and makes its commits. Report through \
     gsd_manage, and never edit .gsd/ or commit yourself. gsd_verify checks code and changes nothing.";
+const PIPE_BYTES: usize = 64 << 10;
 const SIGNAL_POLL: Duration = Duration::from_millis(100);
 
 /// Serve gsd_manage and gsd_verify to an MCP client on stdio
@@ -59,6 +62,21 @@ impl Mcp {
     }
 }
 
+/// rmcp drops a line that it cannot parse, and the client would wait for ever for its reply.
+fn mended(input: impl AsyncRead + Send + Unpin + 'static) -> impl AsyncRead + Send + Unpin {
+    let (mut writer, reader) = tokio::io::duplex(PIPE_BYTES);
+    tokio::spawn(async move {
+        let mut lines = BufReader::new(input).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            let line = String::from_utf8_lossy(&line) + "\n";
+            if writer.write_all(&without_lone_surrogates(line.as_bytes())).await.is_err() {
+                break;
+            }
+        }
+    });
+    reader
+}
+
 #[derive(Clone)]
 struct Server {
     app: App,
@@ -89,7 +107,8 @@ impl Call {
 
 impl Server {
     async fn serve_stdio(self) -> Result<()> {
-        match self.serve(rmcp::transport::stdio()).await {
+        let (stdin, stdout) = rmcp::transport::stdio();
+        match self.serve((mended(stdin), stdout)).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|error| io_error("serve MCP", error)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io_error("serve MCP", error)),

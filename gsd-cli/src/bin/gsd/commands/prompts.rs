@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::app::{App, print_json, refused};
+use crate::input::without_lone_surrogates;
 use crate::screen::figures::count;
 use crate::screen::{Line, Text, bold, dim, plain};
 
@@ -112,7 +113,8 @@ impl Prune {
         let input = io::read_to_string(io::stdin()).map_err(|error| invalid(format!("cannot read stdin: {error}")))?;
         let input = input.trim_start_matches('\u{feff}');
         let unreadable = |error| invalid(format!("the input is not an array of messages: {error}"));
-        let messages: Vec<Value> = serde_json::from_str(input).map_err(unreadable)?;
+        let messages: Vec<Value> =
+            serde_json::from_slice(&without_lone_surrogates(input.as_bytes())).map_err(unreadable)?;
         let written: Vec<&RawValue> = serde_json::from_str(input).map_err(unreadable)?;
         // A message that is kept whole goes out as it came in, since reading rounds long numbers.
         let mut unused = messages.len();

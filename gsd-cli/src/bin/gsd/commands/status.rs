@@ -197,7 +197,7 @@ impl Tree<'_> {
         };
         let cost = Spend::of(self.launches.iter().filter(|launch| id.contains(&launch.unit.id))).cost_usd;
         let notes = state.into_iter().chain(cost.map(|cost| dim(figures::dollars(cost))));
-        let lead = if is_running || is_next { cyan("[>]") } else { checkbox(status) };
+        let lead = if status == ItemStatus::Open && (is_running || is_next) { cyan("[>]") } else { checkbox(status) };
         (lead, notes.fold(Line::default(), |line, note| line + "  " + note))
     }
 }

@@ -10,9 +10,11 @@ use std::time::Duration;
 
 use gsd_cli::{Gsd, LaunchVariable, Result, Session};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::app::{App, print_json, variable};
+use crate::input::without_lone_surrogates;
 
 const INPUT_PATIENCE: Duration = Duration::from_secs(2);
 /// Covers any wait for another writer. Leaving in mid-write is as safe as dying there.
@@ -64,7 +66,9 @@ fn respond(dir: &Path) {
 
 /// Stops at the end of the object, and so does not wait for stdin to be closed.
 fn read_input() -> Option<Input> {
-    Input::deserialize(&mut serde_json::Deserializer::from_reader(io::stdin().lock().take(MOST_INPUT_BYTES))).ok()
+    let mut stdin = serde_json::Deserializer::from_reader(io::stdin().lock().take(MOST_INPUT_BYTES));
+    let object = Box::<RawValue>::deserialize(&mut stdin).ok()?;
+    serde_json::from_slice(&without_lone_surrogates(object.get().as_bytes())).ok()
 }
 
 /// `None` if the work takes too long, or panics.

@@ -16,7 +16,7 @@ use gsd_core::STATE_DIR;
 use serde_json::json;
 
 use self::page::Page;
-use crate::app::{App, io_error};
+use crate::app::{App, io_error, refused};
 use crate::screen::{cyan, plain};
 
 /// Write a web page of the slices, evidence, launches, cost and decisions
@@ -30,6 +30,10 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
         let gsd = app.gsd()?;
+        // A new `.gsd/` would make this folder the root of a project.
+        if self.output.is_none() && !gsd.root().join(STATE_DIR).is_dir() {
+            return Err(refused("not_found", "there is no project here", "Start one with `gsd new \"your goal\"`."));
+        }
         let html = html::render(&Page::gather(&gsd)?).map_err(|error| io_error("make the report", error))?;
         let (path, written) = match self.output {
             Some(file) => {
@@ -57,7 +61,6 @@ fn keep_from_git(gsd: &Gsd) -> io::Result<()> {
     let mut draft = gsd.project().draft();
     draft.scaffold();
     let edits = draft.finish().unwrap_or_default();
-    fs::create_dir_all(gsd.root().join(STATE_DIR))?;
     edits.get(&ignore_file).flatten().map_or(Ok(()), |text| replace(&gsd.root().join(&ignore_file), text))
 }
 

@@ -2,10 +2,11 @@
 
 mod markdown;
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, Command, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use gsd_cli::Result;
 use serde_json::json;
@@ -64,7 +65,7 @@ impl Man {
         }
         if let Some(out) = self.out {
             let folder = app.dir.join(&out);
-            let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(gsd, &folder));
+            let written = std::fs::create_dir_all(&folder).and_then(|()| write_pages(&gsd, &folder));
             written.map_err(|error| io_error(&format!("write to {}", out.display()), error))?;
             let path = out.display().to_string();
             return app
@@ -72,10 +73,22 @@ impl Man {
         }
         let unknown = |name| refused("not_found", format!("there is no command `{name}`"), "`gsd --help` lists them.");
         let command = self.command.map_or(Ok(&gsd), |name| gsd.find_subcommand(&name).ok_or_else(|| unknown(name)))?;
-        let mut page = Vec::new();
-        clap_mangen::Man::new(command.clone()).render(&mut page).map_err(|error| io_error("make the page", error))?;
-        print_generated(app, &String::from_utf8_lossy(&page))
+        print_generated(app, &page(command).map_err(|error| io_error("make the page", error))?.1)
     }
+}
+
+/// The name and text of a command's page.
+fn page(command: &Command) -> io::Result<(String, String)> {
+    let man = clap_mangen::Man::new(command.clone()).source(concat!("gsd ", env!("CARGO_PKG_VERSION")));
+    let mut text = Vec::new();
+    man.render(&mut text)?;
+    Ok((man.get_filename(), String::from_utf8_lossy(&text).replace(".SH EXTRA\nExamples:\n", ".SH EXAMPLES\n")))
+}
+
+fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
+    let (name, text) = page(command)?;
+    std::fs::write(folder.join(name), text)?;
+    command.get_subcommands().filter(|it| !it.is_hide_set()).try_for_each(|it| write_pages(it, folder))
 }
 
 fn print_generated(app: &App, generated: &str) -> Result<ExitCode> {
