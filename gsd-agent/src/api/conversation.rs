@@ -199,6 +199,9 @@ impl Conversation<'_> {
     /// Runs the tools that a reply calls, in order, and adds the reply and their results to the history.
     fn act(&mut self, reply: MessageContent) -> Result<(), Ending> {
         let results = reply.tool_calls().into_iter().map(|call| self.call(call)).collect::<Result<Vec<_>, _>>()?;
+        // Anthropic's API refuses a blank text block, even one of its own.
+        let is_blank = |part: &ContentPart| matches!(part, ContentPart::Text(text) if text.trim().is_empty());
+        let reply: MessageContent = reply.into_iter().filter(|part| !is_blank(part)).collect();
         self.history.push(ChatMessage::assistant(reply));
         self.history.push(ChatMessage::tool(MessageContent::from_tool_responses(results)));
         Ok(())

@@ -100,10 +100,12 @@ fn parse<'a, T: Deserialize<'a>>(arguments: &'a Value) -> Result<T, String> {
 }
 
 fn built_in(access: Access) -> Vec<ToolDefinition> {
-    let tool = |name: &str, description: &str, required: &[&str], properties: Value| ToolDefinition {
-        name: name.to_owned(),
-        description: description.to_owned(),
-        schema: json!({ "type": "object", "properties": properties, "required": required }),
+    let tool = |name: &str, description: &str, required: &[&str], properties: Value| {
+        ToolDefinition::new(
+            name,
+            description,
+            json!({ "type": "object", "properties": properties, "required": required }),
+        )
     };
     let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
     let mut tools = vec![

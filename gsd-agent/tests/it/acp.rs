@@ -45,7 +45,7 @@ fn holds_a_session_and_answers_by_access() {
     let mut launch = place.launch("/plan it");
     (launch.access, launch.model) = (Access::Inspect, Some("big".into()));
     let program = place.program("tools", r#"echo '{"id":0,"result":{}}'"#);
-    launch.tool_server = Some(ToolServer { program, args: vec!["mcp".into()], env: vec![("A".into(), "b".into())] });
+    launch.tool_server.insert(ToolServer::new(program, ["mcp"])).env.push(("A".into(), "b".into()));
     let (report, events) = run(&agent(&place, script), &launch);
 
     assert_eq!((report.ending, report.model.as_deref()), (Ending::Finished, Some("big")));
@@ -88,7 +88,7 @@ fn a_refused_model_or_a_dead_tool_server_is_a_broken_environment() {
     assert!(matches!(run(&agent, &launch).0.ending, Ending::Broken { reason, .. } if reason.contains("huge")));
 
     let program = place.program("tools", "echo no project >&2; exit 1");
-    launch.tool_server = Some(ToolServer { program, args: Vec::new(), env: Vec::new() });
+    launch.tool_server = Some(ToolServer::new(program, [""; 0]));
     assert!(matches!(run(&agent, &launch).0.ending, Ending::Broken { reason, .. } if reason.ends_with("no project")));
 }
 

@@ -18,11 +18,7 @@ struct Echo;
 
 impl Tools for Echo {
     fn definitions(&self) -> Vec<ToolDefinition> {
-        vec![ToolDefinition {
-            name: "gsd_manage".into(),
-            description: "Echoes.".into(),
-            schema: json!({ "type": "object" }),
-        }]
+        vec![ToolDefinition::new("gsd_manage", "Echoes.", json!({ "type": "object" }))]
     }
 
     fn call(&self, _name: &str, arguments: Value) -> Value {
@@ -113,6 +109,15 @@ fn access_decides_the_tools() {
     launch.access = Access::Inspect;
     assert_eq!(results(&launch, calls)[0], "[exit 0]");
     assert!(!place.path("project/a").exists());
+}
+
+#[test]
+fn a_blank_text_block_is_not_sent_back() {
+    let call = json!({ "type": "tool_use", "id": "a", "name": "read", "input": { "path": "." } });
+    let reply = json!({ "content": [{ "type": "text", "text": "\n" }, call], "stop_reason": "tool_use" });
+    let server = Server::start(vec![Raw(200, "", reply.to_string()), Say("Done.")]);
+    run(&Api::new(settings(Protocol::Anthropic, &server)), &launch(&Place::new()));
+    assert_eq!(server.requests()[1].body["messages"][1]["content"], json!([call]));
 }
 
 #[test]

@@ -29,9 +29,9 @@ fn each_gets_only_what_its_access_needs() {
             let mut launch = place.launch("Go.");
             launch.access = access;
             launch.env = vec![("OPENCODE_PERMISSION".into(), String::new())];
-            let args = vec!["-c".into(), r#"echo '{"id":0}'"#.into()];
+            let args = ["-c", r#"echo '{"id":0}'"#];
             let env = vec![("TOKEN".into(), "hush".into())];
-            launch.tool_server = Some(ToolServer { program: "/bin/sh".into(), args, env });
+            launch.tool_server.insert(ToolServer::new("/bin/sh", args)).env = env;
             if access == Access::Edit {
                 (launch.model, launch.budget_usd) = (Some("big".into()), Some(1.5));
             }
