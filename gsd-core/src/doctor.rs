@@ -24,6 +24,9 @@ use crate::{Document, Draft, Finding, ItemId, MilestoneId, Project, STATE_DIR, S
 /// A source line is cut to this many characters.
 const MAX_SOURCE_LINE: usize = 240;
 
+/// Folders where gsd or GSD 2 keeps files as they were.
+const COPIES: [&str; 2] = ["imported", "quarantine"];
+
 /// One problem, as a person is shown it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -44,12 +47,17 @@ pub fn diagnose(project: &Project, active: Option<&MilestoneId>) -> Vec<Diagnosi
         found.extend(milestone_problems(project, &milestone.id));
     }
     found.extend(strays(project));
+    found.extend(flat_layout(project));
     found.extend(repeated_register_ids(project));
     found.extend(missing_scaffold(project));
+    let fenced: BTreeSet<String> =
+        found.iter().filter(|at| at.rule == "broken-fence").map(|at| at.path.clone()).collect();
     for path in &files {
         found.extend(project.reading_problem(path).map(Finding::into_warning));
         let Some(text) = project.read(path) else { continue };
         let problems = format::file_problems(&text).into_iter().chain(mend::blemishes(&text));
+        // A plan's own reader says more about such a fence.
+        let problems = problems.chain(mend::open_fence(&text).filter(|_| !fenced.contains(path)));
         found.extend(problems.map(|problem| Finding { path: path.clone(), ..problem.into_warning() }));
     }
     // A fault that was found twice is kept as it was found first, when it may be an error.
@@ -122,7 +130,7 @@ fn planning_files(project: &Project) -> Vec<String> {
     for (name, is_folder) in project.list(STATE_DIR).iter() {
         let path = format!("{STATE_DIR}/{name}");
         match is_folder {
-            true if RUNTIME_FOLDERS.contains(&name.as_str()) => {}
+            true if RUNTIME_FOLDERS.contains(&name.as_str()) || COPIES.contains(&name.as_str()) => {}
             true => files.extend(project.files_under(&path)),
             false => files.push(path),
         }
@@ -164,6 +172,7 @@ fn milestone_problems(project: &Project, id: &MilestoneId) -> Vec<Finding> {
     }
     let listed: BTreeSet<&SliceId> = roadmap.slices.iter().map(|slice| &slice.id).collect();
     let slices = project.folder(&item) + "/slices";
+    found.extend(misfiled_plans(project, id, &listed));
     for (name, _) in project.list(&slices).iter().filter(|(_, is_folder)| **is_folder) {
         let path = format!("{slices}/{name}");
         let is_listed = leading_id::<SliceId>(name).is_some_and(|slice| listed.contains(&slice));
@@ -173,6 +182,18 @@ fn milestone_problems(project: &Project, id: &MilestoneId) -> Vec<Finding> {
         }
     }
     found
+}
+
+/// A slice whose plan is filed elsewhere in its milestone looks unplanned, and would be planned again.
+fn misfiled_plans(project: &Project, id: &MilestoneId, listed: &BTreeSet<&SliceId>) -> Vec<Finding> {
+    let misfiled = |path: String| {
+        let name = path.rsplit('/').next()?.strip_suffix("-PLAN.md")?;
+        let slice = name.rsplit('-').next()?.parse().ok().filter(|slice: &SliceId| listed.contains(slice))?;
+        let home = Some(project.path(&id.slice(&slice).into(), Document::Plan)).filter(|home| !project.has(home))?;
+        let message = format!("this plan is not in the folder of {slice}, so it is not read");
+        Some(Finding::warning("stray-file", path, message).with_remedy(format!("move it to {home}")))
+    };
+    project.files_under(&project.folder(&id.into())).into_iter().filter_map(misfiled).collect()
 }
 
 fn slice_problems(project: &Project, id: &SliceRef, status: Status) -> Vec<Finding> {
@@ -238,6 +259,21 @@ fn strays(project: &Project) -> Vec<Finding> {
         Some(Finding::warning("stray-file", path, message).with_remedy(remedy))
     });
     strays.collect()
+}
+
+/// Later versions of GSD 2 keep all of a milestone's files in one folder, such as `phases/01-shop/`.
+fn flat_layout(project: &Project) -> Vec<Finding> {
+    let unread = |path: String| {
+        let number = path.rsplit('/').next()?.strip_suffix("-ROADMAP.md")?.to_owned();
+        let id = MilestoneId::new(number.parse().ok()?, None);
+        let remedy = format!(
+            "move it to {MILESTONES}/{id}/{id}-ROADMAP.md, `{number}-01-PLAN.md` to `slices/S01/S01-PLAN.md` there, \
+             `S01-T01-SUMMARY.md` to `slices/S01/tasks/T01-SUMMARY.md`, and so on"
+        );
+        let message = "this milestone is in a layout that gsd does not read";
+        Some(Finding::warning("unread-layout", path, message).with_remedy(remedy))
+    };
+    project.files_under(&format!("{STATE_DIR}/phases")).into_iter().filter_map(unread).collect()
 }
 
 /// Two clones without `unique_milestone_ids` give out the same ids, and a merge keeps both.

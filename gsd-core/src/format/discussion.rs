@@ -164,7 +164,12 @@ pub(crate) fn read(text: &str) -> Parsed<Discussion> {
         decisions: decisions(&doc, front.own).into_iter().map(|(_, decision)| decision).collect(),
         deferred: texts(Topic::Deferred),
         discretion: texts(Topic::Discretion),
-        depends_on: front.list("depends_on").join(",").split(',').filter_map(|id| id.trim().parse().ok()).collect(),
+        depends_on: front
+            .list("depends_on")
+            .iter()
+            .flat_map(|ids| ids.split([',', ' ', ':', '/']))
+            .filter_map(|id| id.parse().ok())
+            .collect(),
     };
     Parsed::new(discussion, problems)
 }

@@ -141,13 +141,16 @@ pub(super) fn title(text: &str) -> String {
     let starts_word = |(at, _): (usize, &str)| !lower[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
     let keys = ["risk:", "risk on:", "depends:", "depends on:", "depends_on:", "covers:", "est:"];
     let is_ambiguous = keys.iter().any(|key| lower.match_indices(key).any(starts_word))
-        || ["** ", "**:", "skipped`", "skipped `", "[sketch]"].iter().any(|mark| lower.contains(mark))
+        || ["** ", "**:", "skipped`", "skipped `", "[sketch]", "`deps:", "`dependencies:"]
+            .iter()
+            .any(|mark| lower.contains(mark))
         || pieces(text).iter().any(|piece| matches!(piece, Piece::Words(words) if words.contains('`')))
         || text.starts_with('*')
         || text.ends_with(['*', '\\'])
         || text.ends_with('#') && !text.trim_end_matches('#').ends_with(char::is_alphanumeric)
         || text.contains(super::items::TICKS)
-        || ["(complete)", "(completed)", "(done)", "[x]", "-->"].iter().any(|mark| lower.ends_with(mark))
+        || super::items::before_final_tick(text).is_some()
+        || text.ends_with("-->")
         || without_id(text) != text;
     if !is_ambiguous {
         return inline(text);
@@ -222,10 +225,12 @@ pub(super) fn block(text: &str, level: usize) -> String {
     if reads_back(&written, text, level) { written } else { paragraphs(text, 0) }
 }
 
-/// Whether a section with this body gives the text back, and leaves the next section alone.
+/// Whether a section with this body gives the text back, leaves the next section alone, and is not reported as broken.
 fn reads_back(body: &str, text: &str, level: usize) -> bool {
     let trial = format!("# A\n\n{body}\n\n# B\n\n-->\n");
     let doc = Doc::parse(&trial);
     let outer: Vec<_> = doc.headings.iter().filter(|heading| heading.level < level.max(2)).collect();
-    matches!(outer[..], [first, _] if doc.under(first).prose() == text) && doc.conflict().is_none()
+    matches!(outer[..], [first, _] if doc.under(first).prose() == text)
+        && doc.conflict().is_none()
+        && doc.fences.iter().all(|fence| fence.closed)
 }

@@ -21,6 +21,14 @@ pub(crate) fn blemishes(text: &str) -> Vec<Finding> {
     recovered.into_iter().chain(escaped).map(Finding::into_warning).collect()
 }
 
+/// A fence that runs to the end of the file hides what follows it, and whatever gsd would add.
+pub(crate) fn open_fence(text: &str) -> Option<Finding> {
+    let doc = Doc::parse(text);
+    let fence = doc.fences.last().filter(|fence| !fence.closed && fence.lines.end == doc.lines.len())?;
+    let message = "this code fence is never closed, and hides what follows";
+    Some(error_at(fence.lines.start, "broken-fence", message, "close it"))
+}
+
 /// The warning for the first line that has `\n` where line breaks were meant.
 pub(super) fn escaped_breaks(doc: &Doc) -> Option<Finding> {
     let line = doc.lines.iter().position(has_escaped_breaks)?;

@@ -18,6 +18,7 @@ pub(crate) mod validation;
 
 mod boundary;
 pub(crate) mod checks;
+mod depends;
 pub(crate) mod escape;
 mod evidence;
 mod gates;

@@ -56,17 +56,18 @@ pub(crate) fn read(text: &str) -> Parsed<Preferences> {
     let Some(found) = locate(text).filter(|_| conflict.is_none()) else {
         return Parsed::new(Preferences::default(), conflict.or_else(|| misplaced(&doc)).into_iter().collect());
     };
-    let keys = match found.strict().or_else(|problem| with_prose_quoted(&found).ok_or(problem)) {
+    let of_gsd_2 = found.yaml.iter().any(|line| line.starts_with("version:"));
+    let keys = match found.strict().or_else(|problem| with_prose_quoted(&found, of_gsd_2).ok_or(problem)) {
         Ok(keys) => keys,
         Err(problem) => return Parsed::new(Preferences::default(), vec![problem]),
     };
-    let mut reader = Reader { found: &found, problems: version_problem(&keys, &found).into_iter().collect() };
+    let mut reader = Reader { found: &found, of_gsd_2, problems: version_problem(&keys, &found).into_iter().collect() };
     let preferences = reader.preferences(&keys);
     Parsed::new(preferences, reader.problems)
 }
 
 /// GSD 2 takes sentences without quotes. They are recovered where no command or limit of gsd's depends on a guess.
-fn with_prose_quoted(found: &Located) -> Option<Mapping> {
+fn with_prose_quoted(found: &Located, of_gsd_2: bool) -> Option<Mapping> {
     if found.strict().is_err_and(|problem| problem.rule != "invalid-yaml") {
         return None;
     }
@@ -74,7 +75,7 @@ fn with_prose_quoted(found: &Located) -> Option<Mapping> {
     let quote = |line: &&str| {
         if line.starts_with(char::is_alphabetic) {
             let key = line.split(':').next().unwrap_or_default();
-            in_prose = key == "custom_instructions" || has(FOREIGN_KEYS, key);
+            in_prose = key == "custom_instructions" || has(FOREIGN_KEYS, key) || of_gsd_2 && !has(KEYS, key);
         }
         let value = line.trim_start().strip_prefix("- ").or_else(|| Some(line.split_once(": ")?.1)).unwrap_or_default();
         let is_sentence = in_prose && !value.starts_with(['[', '{']);
@@ -113,6 +114,8 @@ struct Setting<'v> {
 
 struct Reader<'a> {
     found: &'a Located<'a>,
+    /// The file has GSD 2's `version` key.
+    of_gsd_2: bool,
     problems: Vec<Finding>,
 }
 
@@ -121,7 +124,7 @@ impl Reader<'_> {
         let mut read = Preferences::default();
         let (mut team, mut unique) = (false, None);
         for setting in self.settings(keys, None) {
-            let at = &setting;
+            let (at, known) = (&setting, self.problems.len());
             match setting.key.as_str() {
                 "verification_commands" => set(&mut read.verification_commands, self.texts(at)),
                 "custom_instructions" => set(&mut read.custom_instructions, self.texts(at)),
@@ -140,6 +143,11 @@ impl Reader<'_> {
                 "git" => self.git(at, &mut read),
                 key if key == VERSION_KEY || has(FOREIGN_KEYS, key) => {}
                 _ => self.unknown(at, KEYS),
+            }
+            // GSD 2 passes over a value that it does not know. No check, limit or branch depends on these.
+            if self.of_gsd_2 && ["mode", "token_profile", "models"].contains(&setting.key.as_str()) {
+                let found = self.problems.split_off(known);
+                self.problems.extend(found.into_iter().map(Finding::into_warning));
             }
         }
         read.unique_milestone_ids = unique.unwrap_or(team);
@@ -201,7 +209,13 @@ impl Reader<'_> {
             let name = parent.map_or(key.clone(), |parent| format!("{}.{key}", parent.name));
             Setting { key, name, value, line }
         });
-        settings.filter(|setting| !setting.value.is_null() && setting.value.as_str() != Some("")).collect()
+        let is_empty = |value: &Value| match value {
+            Value::String(text) => text.is_empty(),
+            Value::Sequence(items) => items.is_empty(),
+            Value::Mapping(keys) => keys.is_empty(),
+            other => other.is_null(),
+        };
+        settings.filter(|setting| !is_empty(setting.value)).collect()
     }
 
     fn expect<'v, T>(
@@ -277,11 +291,12 @@ impl Reader<'_> {
     }
 }
 
-/// YAML reads `- Style: keep it short` as a map. That is safe to undo for an instruction, but not for a command.
+/// YAML reads `- Style: keep it short` as a map. That is safe to undo for an instruction, but not for a command,
+/// unless the map has one under the key `command`.
 fn text_item(at: &Setting, item: &Value) -> Option<String> {
     match item.as_mapping().filter(|map| map.len() == 1 && at.key == "custom_instructions") {
         Some(map) => map.iter().find_map(|(key, value)| Some(format!("{}: {}", scalar(key)?, scalar(value)?))),
-        None => scalar(item),
+        None => scalar(item.get("command").unwrap_or(item)),
     }
 }
 

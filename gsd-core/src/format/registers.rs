@@ -4,7 +4,7 @@
 //! So each entry that gsd adds says all about itself, in lines that no other entry has.
 
 use super::frontmatter::Writer;
-use super::markdown::{Doc, Heading, Kind, Span, after_marker};
+use super::markdown::{Doc, Heading, Kind, Span, after_marker, lines_of};
 use super::page::Page;
 use super::{checks, escape, is_filler, splice, strip_prefix_any_case, table};
 use crate::model::{Decision, Knowledge, Requirement, RequirementStatus};
@@ -48,8 +48,19 @@ fn fresh_id(text: &str, letter: char, tag: Option<&str>) -> String {
     let numbers = text.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| {
         word.strip_prefix(letter).filter(|digits| (3..=6).contains(&digits.len()))?.parse::<u32>().ok()
     });
+    // In a sentence `D3` may be anything, so other spellings count only where an entry starts.
+    let loose = lines_of(text).filter_map(|line| {
+        let mut words = line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let digits = words.next()?.strip_prefix(letter)?;
+        Some(digits)
+            .filter(|digits| !digits.is_empty())
+            .or_else(|| words.next())
+            .filter(|at| at.len() <= 6)?
+            .parse()
+            .ok()
+    });
     let tag = tag.map(|tag| format!("-{tag}")).unwrap_or_default();
-    format!("{letter}{:03}{tag}", numbers.max().unwrap_or(0) + 1)
+    format!("{letter}{:03}{tag}", numbers.chain(loose).max().unwrap_or(0) + 1)
 }
 
 /// A row, with the header that is over it.
@@ -354,4 +365,14 @@ pub(crate) fn add_knowledge(old: Option<&str>, knowledge: &Knowledge, tag: Optio
         Some(escape::cell(&knowledge.text)).filter(|text| !text.is_empty()).unwrap_or_else(|| " ".to_owned());
     let values: [(&[&str], String); 2] = [(&[what], statement), (&[why], escape::cell(&knowledge.reason))];
     (add_row(&text, layout, &id, &values, false), id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fresh_id;
+
+    #[test]
+    fn a_new_id_follows_those_of_any_spelling() {
+        assert_eq!(fresh_id("## D1: Store\n| D-07 | Chart with D30 |\n", 'D', None), "D008");
+    }
 }

@@ -7,18 +7,15 @@ use super::frontmatter::Writer;
 use super::items::{self, Item, Wanted};
 use super::markdown::{Doc, Kind, Span, after_label};
 use super::page::{self, Page};
-use super::{Parsed, boundary, error_at, escape, first_word, is_filler, open, splice};
+use super::{Parsed, boundary, depends, error_at, escape, first_word, is_filler, open, splice};
 use crate::graph::{GraphFault, faults};
 use crate::model::{MilestoneChecks, Risk, Roadmap, Slice};
-use crate::{Check, Finding, ItemId, MilestoneId, SliceId};
+use crate::{Check, Finding, MilestoneId, SliceId};
 
 const CRITERIA: &str = "Success Criteria";
 
 /// The sections of a milestone's commands. GSD 2's prose on verification has other names, and is never run.
 const CHECK_SECTIONS: [&str; 3] = ["Checks After Each Task", "Checks After Each Slice", "Checks at the End"];
-
-/// The most slices that a range such as `S01-S04` can stand for.
-const MAX_RANGE: usize = 100;
 
 pub(crate) fn read(text: &str, id: &MilestoneId) -> Parsed<Roadmap> {
     let (doc, front, mut problems) = open(text);
@@ -73,41 +70,14 @@ fn read_slice(item: &Item<SliceId>, own: &MilestoneId, ids: &BTreeSet<&SliceId>,
     let covers = item.attribute("covers").unwrap_or_default().trim_matches(['[', ']']);
     slice.covers = covers.split(',').map(str::trim).filter(|id| !id.is_empty()).map(escape::read).collect();
 
-    let written = item.attribute("depends").unwrap_or_default();
-    let spaced = written.replace("..", "-").replace('–', "-").replace(" - ", "-").replace(" through ", "-");
-    let words =
-        spaced.split(|c: char| !c.is_alphanumeric() && !"./-".contains(c)).map(|word| word.trim_matches(['.', '-']));
-    for word in words.filter(|word| word.contains(|c: char| c.is_ascii_digit())) {
-        let range = word.split_once('-').and_then(|(first, last)| first.parse::<SliceId>().ok().zip(last.parse().ok()));
-        match (word.parse::<SliceId>(), word.parse::<ItemId>(), range) {
-            (Ok(id), ..) => slice.depends.push(id),
-            (_, Ok(ItemId::Slice(other)), _) if other.milestone == *own => slice.depends.push(other.slice),
-            (_, Ok(ItemId::Milestone(other)), _) if other == *own => {}
-            (_, Ok(other @ (ItemId::Milestone(_) | ItemId::Slice(_))), _) => slice.depends_elsewhere.push(other),
-            (.., Some((first, last))) if first < last => {
-                let between = ids.range::<&SliceId, _>(&first..&last).filter(|id| ***id != first && ***id != slice.id);
-                let between: Vec<SliceId> = between.take(MAX_RANGE).map(|id| (*id).clone()).collect();
-                slice.depends.extend([first].into_iter().chain(between).chain([last]));
-            }
-            _ if milestones_between(word).is_some() => {
-                slice.depends_elsewhere.extend(milestones_between(word).into_iter().flatten())
-            }
-            _ => {
-                let message =
-                    format!("{} depends on `{word}`, which is no slice or milestone, so it is ignored", slice.id);
-                let remedy = "name slices as S01 or M001/S01, and milestones as M001";
-                problems.push(error_at(item.span.start, "odd-dependency", message, remedy).into_warning());
-            }
-        }
-    }
+    let read = depends::read(item.attribute("depends").unwrap_or_default(), own, &slice.id, ids);
+    (slice.depends, slice.depends_elsewhere) = (read.here, read.elsewhere);
+    problems.extend(read.odd.iter().map(|word| {
+        let message = format!("{} depends on `{word}`, which is no slice or milestone, so it is ignored", slice.id);
+        let remedy = "name slices as S01 or M001/S01, and milestones as M001";
+        error_at(item.span.start, "odd-dependency", message, remedy).into_warning()
+    }));
     slice
-}
-
-/// The milestones that `M006-M009` stands for.
-fn milestones_between(range: &str) -> Option<impl Iterator<Item = ItemId>> {
-    let (first, last) = range.split_once('-')?;
-    let numbers = first.parse::<MilestoneId>().ok()?.number()..=last.parse::<MilestoneId>().ok()?.number();
-    (!numbers.is_empty()).then(|| numbers.take(MAX_RANGE).map(|number| MilestoneId::new(number, None).into()))
 }
 
 /// Only the dependencies of open slices can hold anything up.

@@ -38,7 +38,7 @@ const OUTCOMES: Words = Words(
     "after again before builds cleanly compiles completes confirm confirms contains correctly displays each \
      errors exists exits expect fail fails finds green if includes lists manual manually matches ok outputs pass \
      passed passes passing plus prints produces reports returns runs shows starts succeed succeeds successfully \
-     via works yields",
+     via works yields boots empty healthy loads opens renders responds success warnings zero",
 );
 
 /// Stands for quoted text, which can be anything.
@@ -77,6 +77,13 @@ fn is_command(command: &str, is_chain: bool) -> bool {
     // `go test ./... passes`, in any language.
     let ends_in_remark = match arguments {
         [.., path, last] if path.contains('/') && !path.starts_with('-') && is_word(last) => true,
+        [.., "exit", _] => true,
+        // `git tag created`.
+        [.., word, last]
+            if is_word(word) && *word != "run" && is_word(last) && last.len() > 6 && last.ends_with("ed") =>
+        {
+            true
+        }
         [.., last] => {
             *last == "clean" && !(arguments.len() == 1 && ["cargo", "make", "mvn", "gradle"].contains(&program))
         }
@@ -88,7 +95,7 @@ fn is_command(command: &str, is_chain: bool) -> bool {
     let is_marked = |word: &&str| word.starts_with('-') || word.contains(['/', '.', '=', '>', QUOTED]);
     let is_script = program.starts_with("./") || program.ends_with(".sh") || program.contains("bin/");
     if is_script || PROGRAMS.has(program.trim_end_matches(".exe")) {
-        return longest_phrase <= 3 || is_chain || arguments.iter().any(is_marked);
+        return longest_phrase <= 2 || is_chain || arguments.iter().any(is_marked);
     }
     let has_target = ["go", "make", "just"].contains(&program) && arguments.first().is_some_and(|w| TARGETS.has(w));
     if WORDS.has(program) {

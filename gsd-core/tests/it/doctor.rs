@@ -12,7 +12,10 @@ fn files() -> BTreeMap<String, String> {
         (".gsd/DECISIONS.md", "| D001 | | | One | | | | agent |\n| D001 | | | Two | | | | agent |\n"),
         (".gsd/KNOWLEDGE.md", "<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> other\n"),
         (".gsd/milestones/M001-ROADMAP.md", "# Lost\n"),
-        (".gsd/milestones/M001/M001-ROADMAP.md", "- [x] **S01: One**\n- [ ] **S02: Two** `depends:[S09]`\n"),
+        (
+            ".gsd/milestones/M001/M001-ROADMAP.md",
+            "- [x] **S01: One**\n- [ ] **S02: Two** `depends:[S09]`\n- [ ] **S03: Three**\n",
+        ),
         (".gsd/milestones/M001/slices/S01/S01-PLAN.md", "- [ ] **T01: Left open**\n"),
         (".gsd/milestones/M001/slices/S02/S02-PLAN.md", "- [ ] **T01: A**\n\nSee\\n\\n## More\\n- [x] **T02: B**\n"),
         (
@@ -20,6 +23,10 @@ fn files() -> BTreeMap<String, String> {
             "---\r\nprovides:\r\n  - `a` first\r\n  - plain\r\n---\r\n# T01: A\\n\\n## What Happened\\nIt ran.\r\n",
         ),
         (".gsd/milestones/M001/slices/S02/tasks/T05-SUMMARY.md", "# T05\n"),
+        (".gsd/milestones/M001/M001-S03-PLAN.md", "- [ ] **T01: Misfiled**\n"),
+        (".gsd/REQUIREMENTS.md", "```\n### R001 — Hidden\n"),
+        (".gsd/phases/02-shop/02-ROADMAP.md", "- [ ] **S01: One**\n"),
+        (".gsd/imported/notes.md", "---\nabout: `a` first\n---\n"),
         (".gsd/worktrees/M001/README.md", "<<<<<<< not ours\n"),
     ];
     files.iter().map(|(path, text)| ((*path).to_owned(), (*text).to_owned())).collect()

@@ -118,6 +118,8 @@ fn only_certain_commands_become_checks() {
     for command in [
         "npm test",
         "make check",
+        "cargo test parser",
+        "npm run generated",
         "go test ./...",
         "cargo test && test -f out.txt",
         "cd web && CI=1 npx vitest run 2>&1 | tail -5",
@@ -134,6 +136,10 @@ fn only_certain_commands_become_checks() {
         "go test ./... pasa",
         "make check — all green",
         "make sure it works",
+        "npm test ohne Fehler",
+        "git tag created",
+        "tsc --noEmit exit 0",
+        "dotnet build 0 warnings",
         "ruff check clean",
         "`npm test` passes and `tsc` is clean",
         "npm test (all 12)",
@@ -291,4 +297,123 @@ fn the_mark_of_a_short_row_is_not_taken_for_its_risk() {
     gsd_core::rules::skip(&mut draft, &id("M001/S02"), "").unwrap();
     assert_eq!(roadmap(&draft.read(ROADMAP).unwrap()).slices[0].risk, roadmap(text).slices[0].risk);
     assert!(draft.finish().is_ok());
+}
+
+/// Each slice as `id status title <dependency`.
+fn slices(list: &str) -> Vec<String> {
+    let describe = |slice: &gsd_core::model::Slice| {
+        let here = slice.depends.iter().map(ToString::to_string);
+        let depends = here.chain(slice.depends_elsewhere.iter().map(ToString::to_string));
+        depends.fold(format!("{} {} {}", slice.id, slice.status, slice.title), |line, id| line + " <" + &id)
+    };
+    roadmap(list).slices.iter().map(describe).collect()
+}
+
+/// The roadmap with a slice inserted after S01.
+fn with_inserted(text: &str) -> String {
+    let mut draft = Project::from_files([(ROADMAP, text)]).draft();
+    let after = "S01".parse().unwrap();
+    gsd_core::rules::insert_slice(&mut draft, &"M001".parse().unwrap(), Some(&after), "New", "").unwrap();
+    draft.finish().unwrap().get(ROADMAP).flatten().unwrap().to_owned()
+}
+
+#[test]
+fn an_insertion_leaves_other_entries_whole() {
+    let header = "| ID | Slice | Done | After this |\n|-|-|-|-|\n";
+    let (first, second) = ("| S01 | One | ⬜ | a\n\nb |\n", "| S02 | Two | 完成 | c |\n");
+    let new = "| S01.1 | New `risk:low` `depends:[S01]` | ⬜ |  |\n";
+    assert_eq!(with_inserted(&[header, first, second].concat()), [header, first, new, second].concat());
+
+    let (first, rest) = ("- [~] **S01: One**\n", "\n## Notes\n\n- On S01\n  - Files: a.ts\n");
+    let new = "- [ ] **S01.1: New** `risk:low` `depends:[S01]`\n";
+    assert_eq!(with_inserted(&[first, rest].concat()), [first, new, rest].concat());
+}
+
+#[test]
+fn a_title_may_hold_the_words_of_a_tag() {
+    let list = "- [ ] **S01: Risk: scoring**\n- [ ] **S02: What it depends on: a graph**\n\
+        - [ ] **S03: Parse `depends:[S09]`** `depends:[S02]`\n- [ ] **S04: Inside `depends:[S01]`**\n";
+    assert_eq!(
+        slices(list),
+        [
+            "S01 open Risk: scoring",
+            "S02 open What it depends on: a graph",
+            "S03 open Parse `depends:[S09]` <S02",
+            "S04 open Inside <S01"
+        ]
+    );
+}
+
+#[test]
+fn dependencies_are_read_however_they_are_spelled() {
+    let done: String = ["S01", "S02", "S03"].map(|id| format!("- [x] **{id}: A**\n")).concat();
+    for (written, expected) in [
+        (" `deps:[S01 to S03]`", " <S01 <S02 <S03"),
+        (" `depends on:[S01-03]`", " <S01 <S02 <S03"),
+        (" `depends:[all prior]`", " <S01 <S02 <S03"),
+        (" `depends:[S01和S03]`", " <S01 <S03"),
+        (" `depends:[S01/S03]`", " <S01 <S03"),
+        (" `depends:[M002 S01, M003-abc123/S01-S03]`", " <M002/S01 <M003-abc123/S01 <M003-abc123/S02 <M003-abc123/S03"),
+        ("\n  `risk:high` `depends:[S02]`", " <S02"),
+        ("\n  > Depends on: S02 - the parser", " <S02"),
+        ("\n  **Risk:** high | **Depends:** S01 | S02", " <S01 <S02"),
+        ("\n  - Depends on:\n    - S01\n    - S03\n  - Not S02", " <S01 <S03"),
+        ("\n  - Depends on: none (runs beside S02)", ""),
+        ("\n  > After this: a | depends: S02", ""),
+    ] {
+        assert_eq!(slices(&format!("{done}- [ ] **S04: B**{written}\n"))[3], format!("S04 open B{expected}"));
+    }
+}
+
+#[test]
+fn a_heading_says_in_many_ways_that_it_is_done() {
+    for end in
+        ["— DONE", "[Done]", "✅ (2026-01-02)", "— ✅ Completed", "(COMPLETE 2026-01-02)", "\nRisk: low | Status: done"]
+    {
+        assert_eq!(slices(&format!("### S01: One {end}\n")), ["S01 done One"], "{end}");
+    }
+    assert_eq!(roadmap("### S01: One `covers:[✅]`\n").slices[0].covers, ["✅"]);
+    assert_eq!(slices("### S01: Orders - done ✅\n"), ["S01 done Orders - done"]);
+    for title in ["Mark as complete", "Orders - done", "Rewrite (complete overhaul)", "One ✅ (partly)"] {
+        assert_eq!(slices(&format!("### S01: {title}\n")), [format!("S01 open {title}")]);
+    }
+}
+
+#[test]
+fn columns_are_found_under_other_names() {
+    for table in [
+        "| ID | Slice | Deployed | Depends | Status | Completed |\n|-|-|-|-|-|-|\n| S01 | One | no | - | Done | 2026-01-02 |\n| S02 | Two | no | S01 | Todo | - |",
+        "| Status | Slice | Blocked by |\n|-|-|-|\n| ✅ | S01: One | |\n| ⬜ | S02: Two | S01 |",
+        "| ID | 切片 | 依赖 | 状态 |\n|-|-|-|-|\n| S01 | One | — | ✅ |\n| S02 | Two | S01 | ⬜ |",
+    ] {
+        assert_eq!(slices(table), ["S01 done One", "S02 open Two <S01"], "{table}");
+    }
+}
+
+#[test]
+fn an_id_may_follow_a_picture_or_its_parent() {
+    assert_eq!(slices("- [x] 🚀 **S01: One**\n- [ ] **M001-S02: Two**\n"), ["S01 done One", "S02 open Two"]);
+    let plan = "## Must-Haves\n- [ ] **T01**: works\n## Tasks\n- [x] **S01/T01: A**\n- [ ] **S01-T02: B**\n";
+    let plan = Project::from_files([(PLAN, plan)]).slice_plan(&"M001/S01".parse().unwrap()).unwrap();
+    let tasks = plan.tasks.iter().map(|task| format!("{} {} {}", task.id, task.status, task.title));
+    assert_eq!(tasks.collect::<Vec<_>>(), ["T01 done A", "T02 open B"]);
+}
+
+#[test]
+fn no_entry_goes_missing_in_silence() {
+    for (list, expected) in [
+        (r"- [x] **S01: A**\n- [ ] **S02: B**", "Warning unread-item 3"),
+        ("- [x] **S01: A**\n<!-- later\n- [ ] **S02: B**\n### S01 --> S02", "Warning broken-comment 4"),
+        ("> - [x] **S01: A**", "Error no-items 3"),
+        ("| ID | Slice | Done |\n|-|-|-|\n| S01 | A | 100% |", "Warning unknown-mark 5"),
+    ] {
+        assert_eq!(problems(&[(ROADMAP, &format!("## Slices\n\n{list}\n"))]), [expected], "{list}");
+    }
+}
+
+#[test]
+fn a_milestone_dependency_may_carry_a_remark() {
+    let context = (".gsd/milestones/M003/M003-CONTEXT.md", "---\ndepends_on: [M1, M002 (login)]\n---\n");
+    let depends = &Project::from_files([context]).discussion(&id("M003")).unwrap().depends_on;
+    assert_eq!(depends.iter().map(ToString::to_string).collect::<Vec<_>>(), ["M001", "M002"]);
 }

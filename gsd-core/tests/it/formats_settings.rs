@@ -56,3 +56,14 @@ fn settings_outside_frontmatter_are_not_ignored_in_silence() {
         assert_eq!(problems.iter().map(|problem| problem.is_error()).collect::<Vec<_>>(), [is_error], "{text}");
     }
 }
+
+#[test]
+fn what_gsd_2_passed_over_does_not_stop_a_launch() {
+    let yaml = "token_profile: medium\ngit: []\nverification_commands:\n  - name: types\n    command: tsc";
+    let of_gsd_2 = project(&format!("version: 1\nabout: Shop: the API\n{yaml}"));
+    let are_errors = |project: &Project| project.problems_for(None).iter().map(|at| at.is_error()).collect::<Vec<_>>();
+    assert_eq!(are_errors(&of_gsd_2), [false, false]);
+    assert_eq!(of_gsd_2.preferences().verification_commands, ["tsc"]);
+    assert_eq!(are_errors(&project(yaml)), [true]);
+    assert_eq!(are_errors(&project("version: 1\nbudget_ceiling: lots")), [true]);
+}

@@ -124,7 +124,10 @@ fn alter<Id: Listed>(item: &Item<Id>, wanted: &Wanted<Id>) -> String {
             (None, _) => splice.replace(item.head.tag_at, &format!(" `{key}:{as_tag}`")),
         }
     }
-    mark(item, wanted.status, &mut splice);
+    // A mark that is not understood counts as open, and must outlive a change to another item.
+    if item.status() != wanted.status {
+        mark(item, wanted.status, &mut splice);
+    }
     match (wanted.demo, item.demo_source()) {
         (Some(demo), Some(old)) => {
             let space = if old.is_empty() && !in_row { " " } else { "" };

@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use super::TICKS;
 use crate::format::literal::{Piece, pieces};
-use crate::format::strip_prefix_any_case;
+use crate::format::{is_filler, strip_prefix_any_case};
+use crate::{MilestoneId, SliceId};
 
 /// Marks that say an item is not finished.
 pub(super) const BLANKS: &[char] = &['⬜', '☐', '🔲', '◻', '⏳', '🚧', '🔄', '❌', '🟡', '📋', '⏸'];
@@ -33,6 +34,17 @@ pub(crate) struct Tag<'a> {
     pub value: &'a str,
     /// With its backticks.
     pub source: &'a str,
+}
+
+impl Tag<'_> {
+    /// `Risk: scoring` is a title, and `risk: low` is not.
+    fn has_likely_value(&self) -> bool {
+        const RISKS: [&str; 9] = ["none", "minimal", "low", "med", "medium", "moderate", "high", "very", "critical"];
+        match self.key {
+            "risk" => RISKS.iter().any(|risk| risk.eq_ignore_ascii_case(self.value)),
+            _ => is_filler(self.value) || self.value.contains(|c: char| c == '[' || c.is_ascii_digit()),
+        }
+    }
 }
 
 const KEYS: [&str; 4] = ["risk", "depends", "covers", "est"];
@@ -71,8 +83,11 @@ impl<'a, Id: FromStr> Head<'a, Id> {
         let open_emphasis = emphasis.filter(|_| after_id.or(after_separator).is_none());
         match open_emphasis.and_then(|mark| split_at_closing(rest, mark)) {
             Some((title, after)) => {
-                head.take_tags(title, true);
+                // Read first, so that the same word in the title is left there.
                 head.take_tags(after, false);
+                let tag_at = head.tag_at;
+                head.take_tags(title, true);
+                head.tag_at = tag_at;
             }
             None => head.take_tags(rest, true),
         }
@@ -93,6 +108,7 @@ impl<'a, Id> Head<'a, Id> {
         let text = take_final_tick(text.trim_end(), &mut self.ticks);
         let known = self.tags.len();
         let mut end_of_tags = if has_title { text.len() } else { 0 };
+        let taken: Vec<&str> = KEYS.into_iter().filter(|key| self.tag(key).is_some()).collect();
         for piece in pieces(text) {
             match piece {
                 Piece::Code { source, content } => {
@@ -101,12 +117,16 @@ impl<'a, Id> Head<'a, Id> {
                     let Some(tag) = code_tag(source, content).filter(|tag| is_next || tag.key != "skipped") else {
                         continue;
                     };
-                    self.tags.push(tag);
+                    self.tags.extend(Some(tag).filter(|tag| !taken.contains(&tag.key)));
                     if is_next && !has_title {
                         end_of_tags = offset(source) + source.len();
                     }
                 }
-                Piece::Words(words) => self.tags.extend(KEYS[..2].iter().filter_map(|key| bare_tag(words, key))),
+                Piece::Words(words) => {
+                    let tags =
+                        KEYS[..2].iter().filter(|key| !taken.contains(key)).filter_map(|key| bare_tag(words, key));
+                    self.tags.extend(tags.filter(|tag| !has_title || tag.has_likely_value()));
+                }
             }
         }
         self.tag_at = &text[end_of_tags..end_of_tags];
@@ -132,33 +152,49 @@ fn take_box(text: &str) -> (Option<&str>, &str) {
 }
 
 fn take_sign<'a>(text: &'a str, ticks: &mut Vec<&'a str>) -> &'a str {
-    let Some(rest) = text.strip_prefix(TICKS).or_else(|| text.strip_prefix(BLANKS)) else { return text };
+    let is_picture = |c: char| matches!(c, '\u{2300}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
+    let Some(rest) = text.strip_prefix(is_picture) else { return text };
     let rest = rest.trim_start_matches(['\u{fe0f}', ' ']);
     ticks.extend(text.starts_with(TICKS).then(|| &text[..text.len() - rest.len()]));
     rest
 }
 
 fn take_final_tick<'a>(text: &'a str, ticks: &mut Vec<&'a str>) -> &'a str {
-    let ends_with = |word: &&str| {
-        let (rest, end) = text.split_at_checked(text.len().checked_sub(word.len())?)?;
-        end.eq_ignore_ascii_case(word).then_some(rest)
-    };
-    let words = ["(complete)", "(completed)", "(done)", "[x]", "✅ complete", "✅ done"];
-    let Some(rest) = text.trim_end_matches('\u{fe0f}').strip_suffix(TICKS).or_else(|| words.iter().find_map(ends_with))
-    else {
-        return text;
-    };
-    let rest = rest.trim_end();
+    let Some(rest) = before_final_tick(text) else { return text };
     ticks.push(&text[rest.len()..]);
     rest
 }
 
-/// Reads `S01`, `Slice S01`, `M012/S01`, `[S01]`, `[S01](link)` or `` `S01` ``.
+/// The text before a final `✅`, `✅ Done`, `(Complete)`, `[x]` or `— DONE`, any of which may have a date.
+pub(crate) fn before_final_tick(text: &str) -> Option<&str> {
+    let word_after = |at: usize| text[at..].trim_matches(|c: char| !c.is_alphabetic());
+    let says_done =
+        |at: &usize| ["done", "complete", "completed"].iter().any(|w| w.eq_ignore_ascii_case(word_after(*at)));
+    let tick = text.rfind(TICKS).filter(|at| word_after(*at).is_empty() || says_done(at));
+    let is_box = |at: &usize| text[*at..].eq_ignore_ascii_case("[x]");
+    let bracket = text.rfind(['(', '[']).filter(|at| text.ends_with([')', ']']) && (says_done(at) || is_box(at)));
+    // In small letters the word may be part of the title.
+    let dash = [" — ", " – ", " - "].iter().filter_map(|dash| text.rfind(dash)).max();
+    let leads_tick =
+        |at: usize| tick.and_then(|tick| text.get(at..tick)).is_some_and(|gap| !gap.contains(char::is_alphabetic));
+    let dash = dash.filter(|at| says_done(at) && (leads_tick(*at) || !word_after(*at).contains(char::is_lowercase)));
+    let start = [tick, bracket, dash].into_iter().flatten().filter(|at| !text[*at..].contains('`')).min()?;
+    Some(text[..start].trim_end())
+}
+
+/// Reads `S01`, `Slice S01`, `M012/S01`, `M012-S01`, `[S01]`, `[S01](link)` or `` `S01` ``.
 fn take_id<Id: FromStr>(text: &str) -> Option<(Id, &str)> {
     let text = ["slice ", "task "].iter().find_map(|word| strip_prefix_any_case(text, word)).unwrap_or(text);
     let text = text.strip_prefix(['[', '`']).unwrap_or(text);
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"./-".contains(c)).unwrap_or(text.len());
-    let start = text[..end].rfind('/').filter(|at| text[..*at].parse::<crate::ItemId>().is_ok()).map_or(0, |at| at + 1);
+    let is_parent = |path: &str| {
+        let (milestone, slice) = path.rsplit_once(['/', '-']).unwrap_or(("M0", path));
+        // `S01-S03` is a range.
+        let is_slice = slice.parse::<SliceId>().is_ok() && slice.parse::<Id>().is_err();
+        path.parse::<MilestoneId>().is_ok() || is_slice && milestone.parse::<MilestoneId>().is_ok()
+    };
+    let parent = text[..end].match_indices(['/', '-']).take(3).filter(|(at, _)| is_parent(&text[..*at])).last();
+    let start = parent.map_or(0, |(at, _)| at + 1);
     let token = text[start..end].split('-').next()?.trim_end_matches('.');
     let rest = &text[start + token.len()..];
     let after_link = rest.strip_prefix("](").and_then(|rest| rest.split_once(')')).map(|(_, rest)| rest);
@@ -182,10 +218,20 @@ fn split_at_closing<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)>
     splits().find(ends_title).or_else(|| splits().next())
 }
 
+/// The value of a tag in backticks, anywhere in a line.
+pub(super) fn tag_in<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    pieces(line).into_iter().find_map(|piece| match piece {
+        Piece::Code { source, content } => code_tag(source, content).filter(|tag| tag.key == key).map(|tag| tag.value),
+        Piece::Words(_) => None,
+    })
+}
+
 fn code_tag<'a>(source: &'a str, content: &'a str) -> Option<Tag<'a>> {
     let (name, value) = content.split_once(':').unwrap_or((content, ""));
     let keys = if content.contains(':') { &KEYS[..] } else { &["skipped", "[sketch]"][..] };
-    let name = if name.eq_ignore_ascii_case("depends_on") { "depends" } else { name };
+    let is_depends =
+        ["depends_on", "depends on", "deps", "dependencies"].iter().any(|at| at.eq_ignore_ascii_case(name));
+    let name = if is_depends { "depends" } else { name };
     let key = keys.iter().find(|key| key.eq_ignore_ascii_case(name))?;
     Some(Tag { key, value: value.trim(), source })
 }

@@ -11,10 +11,11 @@ use std::str::FromStr;
 
 pub(crate) use edit::{Wanted, reconcile, set_status};
 use head::Head;
+pub(super) use head::before_final_tick;
 use rows::{Columns, Row};
 
 use super::markdown::{Doc, Kind, Span, after_label, after_marker, without_id};
-use super::{checks, error_at, escape, line_number, table};
+use super::{error_at, escape, line_number, table};
 use crate::model::Status;
 use crate::{Finding, SliceId, TaskId};
 
@@ -99,7 +100,7 @@ impl<'a, Id> Item<'a, Id> {
         match self.form {
             Form::Row(row) => row.done,
             Form::Heading { .. } if self.head.checkbox.is_none() && self.head.ticks.is_empty() => {
-                checks::labelled(self.body(), "Status").next().map(|(text, _)| text).filter(|text| !text.is_empty())
+                self.field(&["Status"]).map(|(_, text)| text).filter(|text| !text.is_empty())
             }
             _ => None,
         }
@@ -110,20 +111,50 @@ impl<'a, Id> Item<'a, Id> {
         self.span.doc.span(self.span.start + 1..self.span.end)
     }
 
-    /// The source of `risk`, `depends` or `covers`: a tag, else a cell, else a labelled line below.
+    /// A field below the first line, with the index of its own.
+    fn field(&self, labels: &[&str]) -> Option<(usize, &'a str)> {
+        let mut lines = self.body().lines().filter(|(_, line)| matches!(line.kind, Kind::Text | Kind::Bullet));
+        lines.find_map(|(index, line)| {
+            let text = after_marker(line.text).unwrap_or(line.text).trim_start().trim_start_matches('>');
+            Some((
+                index,
+                fields(text).into_iter().find_map(|at| labels.iter().find_map(|label| after_label(at, label)))?,
+            ))
+        })
+    }
+
+    /// The source of the list that follows a label with nothing after it.
+    fn list_under(&self, label: usize) -> Option<&'a str> {
+        let doc = self.span.doc;
+        let least = doc.lines[label].indent() + usize::from(doc.lines[label].kind == Kind::Bullet);
+        let below = doc.span(label + 1..self.span.end).lines().map(|(_, line)| line);
+        let list = below.skip_while(|line| line.kind == Kind::Blank);
+        let mut entries = list.map_while(|line| after_marker(line.text).filter(|_| line.indent() >= least));
+        let first = entries.next()?;
+        doc.text.get(doc.range_of(first).start..doc.range_of(entries.last().unwrap_or(first)).end)
+    }
+
+    /// The source of `risk`, `depends` or `covers`: a tag, else a cell, else a tag or a labelled line below.
     pub(crate) fn attribute(&self, key: &str) -> Option<&'a str> {
         let labels: &[&str] = match key {
             "risk" => &["Risk"],
             "depends" => &["Depends on", "Depends", "Dependencies"],
             _ => &[],
         };
-        let below = || labels.iter().find_map(|label| Some(checks::labelled(self.body(), label).next()?.0));
+        let wrapped = || {
+            let (_, next) = self.body().lines().find(|(_, line)| line.kind != Kind::Blank)?;
+            head::tag_in(next.text, key).filter(|_| next.kind == Kind::Text && !next.text.trim_start().starts_with('>'))
+        };
+        let below = || match self.field(labels)? {
+            (label, text) if text.is_empty() => self.list_under(label).or(Some(text)),
+            (_, text) => Some(text),
+        };
         let cell = match (self.form, key) {
             (Form::Row(row), "risk") => row.risk,
             (Form::Row(row), "depends") => row.depends,
             _ => None,
         };
-        self.head.tag(key).map(|tag| tag.value).or(cell).or_else(below)
+        self.head.tag(key).map(|tag| tag.value).or(cell).or_else(wrapped).or_else(below)
     }
 
     /// The source of a slice's demo sentence.
@@ -151,7 +182,7 @@ impl<'a, Id> Item<'a, Id> {
     }
 
     /// Of two lines with one id, the one that ranks higher is the item, and the other mentions it.
-    fn rank(&self) -> (bool, u8) {
+    fn rank(&self) -> (bool, u8, bool) {
         let form = match self.form {
             Form::Checkbox if self.is_unmistakable() => 6,
             Form::Row(Row { done: Some(_), .. }) => 5,
@@ -160,8 +191,28 @@ impl<'a, Id> Item<'a, Id> {
             Form::Heading { .. } => 2,
             Form::Row(_) => 1,
         };
-        (form == 6 || self.at_home && form >= 4, form)
+        (form == 6 || self.at_home && form >= 4, form, self.at_home)
     }
+}
+
+/// The fields of a line such as `**Risk:** low | **Depends:** S01`; none, unless it starts with one.
+fn fields(line: &str) -> Vec<&str> {
+    const LABELS: [&str; 6] = ["Risk", "Depends on", "Depends", "Dependencies", "Status", "Estimate"];
+    let is_field = |text: &str| LABELS.iter().any(|label| after_label(text, label).is_some());
+    let mut fields = Vec::new();
+    let (mut start, mut at) = (0, 0);
+    let mut parts = line.split_inclusive(['|', '·']).peekable();
+    if parts.peek().is_some_and(|first| is_field(first)) {
+        for part in parts {
+            if at > 0 && is_field(part) {
+                fields.push(line[start..at].trim_end_matches(['|', '·']));
+                start = at;
+            }
+            at += part.len();
+        }
+        fields.push(&line[start..]);
+    }
+    fields
 }
 
 /// The items of a file in the order written, one for each id, and the problems with them.
@@ -292,16 +343,17 @@ fn duplicate<Id: Listed>(earlier: &Item<Id>, later: &Item<Id>) -> Option<Finding
 }
 
 /// Extends each item over its description.
-fn set_spans<'a, Id>(doc: &'a Doc<'a>, items: &mut [Item<'a, Id>]) {
+fn set_spans<'a, Id: Listed>(doc: &'a Doc<'a>, items: &mut [Item<'a, Id>]) {
     let mut limit = doc.lines.len();
     for item in items.iter_mut().rev() {
         let room = doc.span(item.span.start..limit);
         limit = room.start;
         let end = match item.form {
-            Form::Row(_) => continue,
+            Form::Row(_) => end_of_row(room),
             Form::Heading { .. } => room.headings().first().map_or(room.end, |own| own.body.end.min(room.end)),
+            Form::Checkbox if Id::NOUN == SliceId::NOUN => room.end_of_item(room.start),
             Form::Checkbox => {
-                // GSD 2 writes a description unindented, headings and all, and then these under it.
+                // GSD 2 writes a task's description unindented, headings and all, and then these under it.
                 let is_field =
                     |text: &str| ["Verify", "Files", "Estimate"].iter().any(|at| after_label(text, at).is_some());
                 let last_field = room.lines().rfind(|(_, line)| {
@@ -312,4 +364,15 @@ fn set_spans<'a, Id>(doc: &'a Doc<'a>, items: &mut [Item<'a, Id>]) {
         };
         item.span = doc.span(room.start..end).without_trailing_blanks();
     }
+}
+
+/// GSD 2 leaves the line breaks of a cell in, so a row may end on a later line.
+fn end_of_row(room: Span) -> usize {
+    let (opens, closes) =
+        (|text: &str| text.trim_start().starts_with('|'), |text: &str| text.trim_end().ends_with('|'));
+    let first = room.doc.lines[room.start].text;
+    let rest = room.lines().skip(1).take_while(|_| opens(first) && !closes(first));
+    let last =
+        rest.take_while(|(_, line)| !opens(line.text) || line.text.trim() == "|").find(|(_, line)| closes(line.text));
+    last.map_or(room.start, |(index, _)| index) + 1
 }

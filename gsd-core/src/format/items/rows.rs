@@ -7,6 +7,23 @@ use super::head::{BLANKS, Head};
 use crate::format::{first_word, table};
 use crate::model::Status;
 
+/// How the names of two columns start. The Done column is known in any language by its marks.
+const RISK: [&str; 8] = ["risk", "risq", "risc", "risi", "riesgo", "riziko", "риск", "风险"];
+const DEPENDS: [&str; 12] = [
+    "depend",
+    "deps",
+    "requires",
+    "needs",
+    "blocked by",
+    "prereq",
+    "dépend",
+    "abhäng",
+    "závis",
+    "bağıml",
+    "завис",
+    "依赖",
+];
+
 /// Which column holds what.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Columns {
@@ -33,16 +50,17 @@ impl Columns {
     pub(super) fn of(header: &[String]) -> Self {
         let find = |names: &[&str]| table::column(header, names);
         let id = header.iter().position(|name| name == "id" || name.ends_with(" id")).unwrap_or(0);
-        let is_done = |name: &String| name == "done" || name.starts_with(TICKS) || name.starts_with("complete");
+        let is_done = |name: &String| name == "done" || name.starts_with(TICKS);
         let is_title =
             |at: &usize| *at != id && ["slice", "task", "title", "name"].iter().any(|n| header[*at].starts_with(n));
         let mut columns = Self {
             count: header.len(),
             id,
             title: (0..header.len()).find(is_title),
-            risk: find(&["risk"]),
-            depends: find(&["dep"]),
-            done: header.iter().position(is_done).or_else(|| find(&["status", "state"])),
+            risk: find(&RISK),
+            depends: find(&DEPENDS).or_else(|| header.iter().position(|name| name.trim_end_matches('.') == "dep")),
+            // Beside a status, `Completed` is a date.
+            done: header.iter().position(is_done).or_else(|| find(&["status", "state", "complete"])),
             demo: find(&["after", "demo"]),
         };
         let taken = [columns.risk, columns.depends, columns.done, columns.demo];
@@ -63,12 +81,20 @@ impl Columns {
     fn read<'a, Id: FromStr>(mut self, line: &'a str) -> Option<(Head<'a, Id>, Row<'a>)> {
         let (cells, header) = (table::cells(line), self);
         let parse = |column: usize| Head::<Id>::parse(cells.get(column)?);
-        // The first column may only number the rows.
+        // The first column may only number the rows, or hold their marks.
+        if self.id == 0
+            && (self.done == Some(0) || cells.first().is_some_and(|cell| is_sign(cell)))
+            && parse(0).is_none()
+        {
+            self.id = 1;
+        }
         let numbered = || cells.first()?.parse::<u32>().ok().and_then(|_| parse(1));
         let mut head = parse(self.id).or_else(numbered)?;
         // Headers in another language: the marks tell which column is which.
         self.done = self.done.or_else(|| cells.iter().position(|cell| is_sign(cell)).filter(|at| *at < self.count));
-        if self.count == 6 && self.done == Some(4) && self.risk.or(self.depends).is_none() {
+        let is_usual = self.risk.is_none_or(|at| at == 2) && self.depends.is_none_or(|at| at == 3);
+        let is_foreign = self.risk.or(self.depends).is_none() || header.done.is_none() && is_usual;
+        if self.count == 6 && self.done == Some(4) && is_foreign {
             (self.risk, self.depends, self.demo) = (Some(2), Some(3), Some(5));
         }
 
@@ -127,8 +153,10 @@ pub(super) fn status_of(cell: &str) -> Option<Status> {
         }
         _ if cell.starts_with(TICKS) => Some(Status::Done),
         _ if cell.starts_with(BLANKS) => Some(Status::Open),
+        // A date, `100%` or a coloured dot may well mean done.
+        "" => cell.chars().all(|c| c.is_whitespace() || "-–—[]✗✘○·".contains(c)).then_some(Status::Open),
         "x" | "done" | "complete" | "completed" | "yes" | "true" | "shipped" | "finished" => Some(Status::Done),
-        "" | "no" | "not" | "false" | "open" | "todo" | "to" | "pending" | "planned" | "in" | "active" | "blocked"
+        "no" | "not" | "false" | "open" | "todo" | "to" | "pending" | "planned" | "in" | "active" | "blocked"
         | "incomplete" | "next" | "queued" | "deferred" | "ready" => Some(Status::Open),
         _ => None,
     }

@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use super::head::Head;
 use super::{Item, Listed};
 use crate::Finding;
+use crate::format::literal::{Piece, pieces};
 use crate::format::markdown::{Doc, Fence, Kind, Line, after_marker};
-use crate::format::{error_at, is_filler, line_number, table};
+use crate::format::{VERSION_KEY, error_at, is_filler, line_number, table};
 
 pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) -> Vec<Finding> {
     let listed: BTreeSet<&Id> = items.iter().map(|item| &item.head.id).collect();
     let mut problems: Vec<Finding> = doc.fences.iter().filter_map(|fence| swallowed(doc, fence, &listed)).collect();
+    let has_broken_fence = !problems.is_empty();
+    problems.extend(hidden(doc, &listed));
     let mut described = vec![false; doc.lines.len()];
     items.iter().for_each(|item| described[item.span.range()].fill(true));
     let remedy = format!("write each {} as `{}`", Id::NOUN, Id::EXAMPLE);
@@ -26,7 +29,7 @@ pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) ->
                 problems.push(error_at(index, "unread-item", &message, &remedy).into_warning());
             }
         }
-    } else if problems.is_empty() {
+    } else if !has_broken_fence {
         let is_content = |index: usize, line: &Line| {
             matches!(line.kind, Kind::Text | Kind::Bullet | Kind::Code | Kind::Heading)
                 && !table::is_delimiter(line.text)
@@ -34,7 +37,11 @@ pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) ->
                 && !is_filler(line.text)
         };
         let message = format!("no {} was understood in this file", Id::NOUN);
-        let is_list = |line: &Line| line.kind != Kind::Text || line.text.contains('|');
+        let is_list = |line: &Line| {
+            let bare = line.text.replacen("[x]", "", 1);
+            let named = Head::<Id>::parse(bare.trim_start_matches(|c: char| !c.is_alphanumeric()));
+            line.kind != Kind::Text || line.text.contains('|') || named.is_some_and(|head| head.separated)
+        };
         let certain = doc.all().lines().find(|(index, line)| {
             homes[*index] && is_content(*index, line) && is_list(line) || is_near_miss(line, &listed)
         });
@@ -45,6 +52,42 @@ pub(super) fn find<Id: Listed>(doc: &Doc, items: &[Item<Id>], homes: &[bool]) ->
         }
     }
     problems
+}
+
+/// Items that their writer can hardly have meant to hide: behind a literal `\n`, or in a comment that an arrow ends.
+fn hidden<Id: Listed>(doc: &Doc, listed: &BTreeSet<&Id>) -> Vec<Finding> {
+    let unlisted = |text: &str| {
+        let head = after_marker(text).and_then(Head::<Id>::parse)?;
+        (head.checkbox.is_some() && head.bold && !listed.contains(&head.id)).then_some(head.id)
+    };
+    let after_break = |piece: Piece| match piece {
+        Piece::Words(words) => words.split(r"\n").skip(1).find_map(unlisted),
+        Piece::Code { .. } => None,
+    };
+    let is_own = doc.lines.iter().take(doc.first).any(|line| line.text.starts_with(VERSION_KEY));
+    let mut problems = Vec::new();
+    let mut commented = None;
+    for (index, line) in doc.all().lines() {
+        if line.kind == Kind::Hidden {
+            let (start, id) = commented.get_or_insert((index, None));
+            *id = id.take().or_else(|| unlisted(line.text));
+            let Some((_, after)) = line.text.split_once("-->") else { continue };
+            if let Some(id) = id.as_ref().filter(|_| !after.trim().is_empty()) {
+                let end = line_number(index);
+                let message = format!("the comment that opens here runs on to the arrow on line {end}, and hides {id}");
+                problems.push(error_at(*start, "broken-comment", message, "close it with `-->` where it should end"));
+            }
+            commented = None;
+        } else if line.kind != Kind::Code
+            && line.text.contains('\\')
+            && !is_own
+            && let Some(id) = pieces(line.text).into_iter().find_map(after_break)
+        {
+            let message = format!(r"this line has `\n` where line breaks were meant, so {id} is not read");
+            problems.push(error_at(index, "unread-item", message, r"replace each `\n` with a line break"));
+        }
+    }
+    problems.into_iter().map(Finding::into_warning).collect()
 }
 
 fn has_box_but_no_id<Id: Listed>(text: &str) -> bool {
