@@ -35,13 +35,20 @@ pub(super) enum Role {
 
 impl Role {
     pub(super) fn of(path: &str) -> Option<Self> {
-        let name = file_name(path).to_ascii_uppercase();
+        let name = file_name(path);
+        // A summary of the preparations does not say that any work was done.
+        if regex!(r"(?:^|-)(?:RESEARCH|PLANNING|PLAN|DISCUSSION|CONTEXT)-SUMMARY\.md$").is_match(name) {
+            return None;
+        }
+        // Small letters after the word are a title. Capitals, as in `PLAN-CHECK`, make another kind of file.
         let found = regex!(concat!(
-            r"^(?:.*-)?(PLAN|SUMMARY|CONTEXT|RESEARCH|VERIFICATION|UAT)\.MD$",
-            r"|^(?:[0-9][0-9.-]*-)?(PLAN|SUMMARY)-[A-Z]?[0-9-]*\.MD$|^\.(CONTINUE)-HERE\.MD$",
+            r"(?i:^(?:.*-)?(PLAN|SUMMARY|CONTEXT|RESEARCH|VERIFICATION|UAT)\.MD$",
+            r"|^(?:[0-9][0-9.-]*-)?(PLAN|SUMMARY)-[A-Z]?[0-9-]*\.MD$|^\.(CONTINUE)-HERE\.MD$)",
+            r"|^[0-9.]+-[0-9]+-(PLAN|SUMMARY)-[a-z][a-z0-9-]*\.md$",
+            r"|^(?:[0-9.]+-)?(PLAN|SUMMARY)-[0-9]+-[a-z][a-z0-9-]*\.md$",
         ))
-        .captures(&name)?;
-        Some(match found.iter().skip(1).flatten().next()?.as_str() {
+        .captures(name)?;
+        Some(match found.iter().skip(1).flatten().next()?.as_str().to_ascii_uppercase().as_str() {
             "PLAN" => Self::Plan,
             "SUMMARY" => Self::Summary,
             "CONTEXT" => Self::Context,
@@ -90,6 +97,12 @@ pub(super) fn find<'a>(source: &'a Source, base: &str) -> Vec<Folder<'a>> {
     folders.into_values().collect()
 }
 
+/// For a path among quick tasks, live or archived, their folder and the rest of the path.
+pub(super) fn quick_area(path: &str) -> Option<(&str, &str)> {
+    let area = regex!(r"^(?:quick|(?:milestones|archive)/[^/]+[-/]quick)/").find(path)?;
+    Some(path.split_at(area.end()))
+}
+
 /// For a path among phases, the archive that it is in, if any, and the rest of the path.
 fn phase_area(path: &str) -> Option<(Option<(Version, String)>, &str)> {
     if let Some(rest) = path.strip_prefix("phases/") {
@@ -97,5 +110,6 @@ fn phase_area(path: &str) -> Option<(Option<(Version, String)>, &str)> {
     }
     let (archive, rest) = path.strip_prefix("milestones/").or(path.strip_prefix("archive/"))?.split_once('/')?;
     let holds_phases = archive.ends_with("-phases") || rest.starts_with("phases/") || leading_phase(rest).is_some();
-    holds_phases.then(|| (Some(Version::of_archive(archive)), rest.strip_prefix("phases/").unwrap_or(rest)))
+    (holds_phases && quick_area(path).is_none())
+        .then(|| (Some(Version::of_archive(archive)), rest.strip_prefix("phases/").unwrap_or(rest)))
 }

@@ -39,6 +39,12 @@ impl Phase<'_> {
 pub(super) fn read<'a>(source: &'a Source, base: &str, warnings: &mut Vec<Finding>) -> Vec<(Version, Release<'a>)> {
     let mut history = History::default();
     let Outline { releases, phases, overview } = roadmap::read(source.text(&format!("{base}ROADMAP.md")));
+    let has_words =
+        source.text(&format!("{base}ROADMAP.md")).lines().filter(|line| !line.trim().is_empty()).count() > 1;
+    if has_words && phases.is_empty() && releases.is_empty() {
+        let finding = warning("no-phases", &format!("{base}ROADMAP.md"), "no phase was understood in this roadmap");
+        warnings.push(finding.with_remedy("Write each as `### Phase 1: Title`, or add it later with `gsd insert`."));
+    }
     releases.into_iter().for_each(|(version, facts)| history.release(&version).facts.merge(facts));
     history.add_records(source.text(&format!("{base}MILESTONES.md")));
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::history::Release;
-use super::number::{leading_phase, plan_number};
+use super::number::{plan_id, plan_name};
 use super::work::Job;
 use crate::model::Task;
 use crate::{SliceId, TaskId, graph};
@@ -37,11 +37,15 @@ pub(super) fn of_phases(release: &Release) -> (Vec<(SliceId, Vec<SliceId>)>, boo
 
 /// The task that an item of `depends_on` names: `03-01`, `03-01-PLAN.md` or `1`. `None` if it is in another phase.
 pub(super) fn dependency(item: &str, phase: Option<&SliceId>, jobs: &[Job]) -> Option<TaskId> {
-    let number = match plan_number(item) {
-        Some(number) => leading_phase(item).filter(|(named, _)| Some(named) == phase).map(|_| number)?,
-        None => item.to_lowercase().trim_start_matches("plan").trim_start_matches([' ', '-']).parse().ok()?,
+    let number = match plan_name(item) {
+        (Some(named), Some(_)) if Some(&named) != phase => return None,
+        (_, Some(number)) => number,
+        (_, None) => {
+            let item = item.to_lowercase();
+            plan_id(item.trim_start_matches("plan").trim_start_matches([' ', '-']).split("-plan").next()?)?
+        }
     };
-    jobs.iter().find(|job| job.number == Some(number)).map(|job| job.id.clone())
+    jobs.iter().find(|job| job.number.as_ref() == Some(&number)).map(|job| job.id.clone())
 }
 
 /// Drops the waves if they contradict the dependencies, and those too if they form a cycle. Returns whether it did.

@@ -59,7 +59,7 @@ impl Facts {
     pub(super) fn read(line: &str) -> Option<(Version, Self)> {
         let pattern = regex!(concat!(
             r"^(?<lead>(?:[^\p{L}\p{N}]|\[[xX]\]|</?\w+>",
-            r"|(?i:shipped|active|planned|current|completed?|next|done|archived?|milestone|roadmap|in progress)\b)*?)",
+            r"|(?i:shipped|active|planned|current|completed?|next|upcoming|future|done|archived?|milestone|roadmap|in progress)\b)*?)",
             r"(?<label>(?:[vVM]|(?i:milestone) )(?<number>[0-9]+(?:\.[0-9]+)*))\b(?<rest>.*)",
         ));
         let found = pattern.captures(line)?;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::number::{leading_phase, phase_id, phase_ranges, plan_number};
+use super::number::{PHASE, phase_id, phase_ranges, plan_id, plan_name};
 use super::release::{Facts, Version};
 use super::text::{nested, one_line, regex};
-use crate::SliceId;
 use crate::format::markdown::{Doc, Heading, Kind, Span, after_label, after_marker};
 use crate::format::{is_filler, table};
+use crate::{SliceId, TaskId};
 
 /// All that one roadmap says.
 #[derive(Debug, Default)]
@@ -30,7 +30,7 @@ pub(super) struct Entry {
     /// `None` if it has neither a box nor a status.
     pub(super) ticked: Option<bool>,
     /// By plan number; a phase's only plan may have none.
-    pub(super) plans: BTreeMap<Option<u32>, PlanLine>,
+    pub(super) plans: BTreeMap<Option<TaskId>, PlanLine>,
     /// Its section, word for word.
     pub(super) details: String,
 }
@@ -95,6 +95,7 @@ struct Reader {
     fold: Option<Version>,
     /// The line after the section of the latest phase.
     phase_end: usize,
+    phase: Option<SliceId>,
     in_release_list: bool,
     header: Vec<String>,
 }
@@ -114,6 +115,7 @@ impl Reader {
             let fold = doc.span(body.start..end).lines().find(|(_, line)| is_fold(line.text));
             self.phase_end = fold.map_or(end, |(index, _)| index);
             read_section(doc.span(body.start..self.phase_end), &mut entry);
+            self.phase = Some(id.clone());
             self.add_phase(None, id, entry);
         } else if heading.line >= self.phase_end {
             self.section.take_if(|(_, level)| heading.level <= *level);
@@ -131,7 +133,7 @@ impl Reader {
     fn bullet(&mut self, index: usize, text: &str) {
         let in_phase = index < self.phase_end;
         let is_marked = !text.starts_with(char::is_alphanumeric);
-        if let Some((id, number, line)) = plan_line(text) {
+        if let Some((id, number, line)) = plan_line(text, self.phase.as_ref().filter(|_| in_phase)) {
             self.add_phase(None, id, Entry { plans: [(number, line)].into(), ..Entry::default() });
         } else if let Some((id, entry)) = phase_line(text) {
             if entry.ticked.is_some() && !in_phase || text.starts_with('[') {
@@ -164,11 +166,12 @@ impl Reader {
     fn row(&mut self, text: &str) {
         let cells = table::cells(text);
         let cell = |names: &[&str]| cells.get(table::column(&self.header, names)?).copied();
-        let Some(status) = cell(&["status", "state", "状态"]) else { return };
+        let Some(status) = cell(&["status", "state", "estado", "statut", "stato", "状态"]) else { return };
         let release = cell(&["milestone", "version"]).and_then(Facts::read);
-        let pattern = regex!(r"^[*\[]*(?i:phase )?([0-9]+[A-Za-z]?(?:\.[0-9]+)*)\**(?:$|[.:]? +(?:[-—–] )?([^*\]]*))");
+        let pattern =
+            regex!(r"^[*\[]*(?i:phase |fase )?([0-9]+[A-Za-z]?(?:\.[0-9]+)*)\**(?:$|[.:]? +(?:[-—–] )?([^*\]]*))");
         let is_of_releases = self.header.iter().any(|name| name == "phases");
-        match cell(&["phase"]).filter(|_| !is_of_releases).and_then(|cell| pattern.captures(cell)) {
+        match cell(&["phase", "fase", "阶段"]).filter(|_| !is_of_releases).and_then(|cell| pattern.captures(cell)) {
             Some(found) => {
                 let title = found.get(2).map(|title| title.as_str()).or(cell(&["name", "title"])).unwrap_or_default();
                 let entry = Entry { title: clean_title(title), ticked: Some(says_done(status)), ..Entry::default() };
@@ -184,27 +187,47 @@ impl Reader {
 
 /// Reads `[x] **Phase 3: Search** - blurb`, or a heading such as `Phase 2.1: Hotfix (INSERTED) ✅`.
 fn phase_line(text: &str) -> Option<(SliceId, Entry)> {
-    let pattern = regex!(concat!(
-        r"^(?<lead>(?:\[[xX]\]|[^\p{L}\p{N}])*)(?i:phase) (?<number>[0-9]+[A-Za-z]?(?:\.[0-9]+)*)",
+    let pattern = regex!(&format!(
+        r"^(?<lead>(?:\[[xX]\]|[^\p{{L}}\p{{N}}])*){PHASE}(?<number>[0-9]+[A-Za-z]?(?:\.[0-9]+)*){}",
         r"\**(?: \([^)]*\))?(?:$| ?[:：]|\. | [-—–] )[* ]*(?<rest>.*)",
     ));
     let found = pattern.captures(text)?;
     let rest = &found["rest"];
     let (title, blurb) = rest.split_once("**").unwrap_or((rest, ""));
     let is_ticked = found["lead"].contains(['x', 'X', '✅', '✓', '✔'])
-        || regex!(r"[✅✓✔]|(?i)(?:\(|\[| [—–-] )(?:completed?|done|shipped)\b").is_match(title);
+        || title.contains(['✅', '✓', '✔'])
+        || done_remark(title).is_some();
     let ticked = if found["lead"].contains("[ ]") { Some(false) } else { is_ticked.then_some(true) };
-    let goal = blurb.trim().strip_prefix(['-', '—', '–', ':']).filter(|blurb| !says_done(blurb)).map(one_line);
+    let is_goal = |blurb: &&str| {
+        done_remark(&format!("({}", blurb.trim())) != Some(0) && !blurb.trim().starts_with(['✅', '✓', '✔'])
+    };
+    let goal = blurb.trim().strip_prefix(['-', '—', '–', ':']).filter(is_goal).map(one_line);
     let entry = Entry { title: clean_title(title), goal: goal.unwrap_or_default(), ticked, ..Entry::default() };
     Some((phase_id(&found["number"])?, entry))
 }
 
-fn plan_line(text: &str) -> Option<(SliceId, Option<u32>, PlanLine)> {
+/// Where a remark such as `(completed 2026-03-01)` starts. `- Complete checkout flow` is none.
+fn done_remark(text: &str) -> Option<usize> {
+    let remark = regex!(concat!(
+        r"(?i)(?:\(|\[| [—–-] )(?:completed?|done|shipped)",
+        r"(?: *$| *[^ \p{L}]| (?:on|in|with|via|as|by|v[0-9]+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b)",
+    ));
+    remark.find(text).map(|found| found.start())
+}
+
+/// Reads `[x] 03-01-PLAN.md — Index`. In the section of phase 3, `01-PLAN.md` is the same plan.
+fn plan_line(text: &str, within: Option<&SliceId>) -> Option<(SliceId, Option<TaskId>, PlanLine)> {
     let found =
         regex!(r"^\[([ xX])\] [*`\[]*(?i:plan )?([\w.-]+)[*`\]]*(?:\([^)]*\))?[ :：*—–-]*(.*)").captures(text)?;
-    let (id, _) = leading_phase(&found[2])?;
-    let number = plan_number(&found[2]);
-    let line = PlanLine { ticked: &found[1] != " ", title: one_line(&found[3].replace("**", "")) };
+    let (id, number) = match (plan_name(&found[2]), within) {
+        ((Some(named), None), Some(phase)) if named.number() != phase.number() && found[2].ends_with("PLAN.md") => {
+            (phase.clone(), plan_id(&named.to_string()[1..]))
+        }
+        ((None, Some(number)), Some(phase)) => (phase.clone(), Some(number)),
+        ((named, number), _) => (named?, number),
+    };
+    let title = &found[3][..done_remark(&found[3]).unwrap_or(found[3].len())];
+    let line = PlanLine { ticked: &found[1] != " ", title: one_line(&title.replace("**", "")) };
     (number.is_some() || found[2].ends_with("PLAN.md")).then_some((id, number, line))
 }
 
@@ -213,7 +236,11 @@ fn read_section(span: Span, entry: &mut Entry) {
     let field = |label| lines().find_map(|(_, line)| after_label(after_marker(line.text).unwrap_or(line.text), label));
     let goal = span.field("Goal").and_then(|(goal, _)| Some(one_line(goal.split("\n\n").next()?)));
     entry.goal = goal.or(field("Goal").map(one_line)).filter(|goal| !is_filler(goal)).unwrap_or_default();
-    entry.depends = field("Depends on").map(phase_ranges);
+    entry.depends = ["Depends on", "Depends", "Dependencies", "Depende de", "依赖"]
+        .into_iter()
+        .find_map(field)
+        .filter(|text| !text.is_empty())
+        .map(phase_ranges);
     let requirements = regex!(r"\b[A-Z][A-Z0-9-]*-[0-9]+\b").find_iter(field("Requirements").unwrap_or_default());
     entry.requirements = requirements.map(|id| id.as_str().to_owned()).collect();
     entry.ticked = entry.ticked.max(field("Status").map(says_done));
@@ -228,13 +255,10 @@ fn read_section(span: Span, entry: &mut Entry) {
 }
 
 fn says_done(status: &str) -> bool {
-    regex!(r"^[* ]*(?:[✅✓✔☑]|\[[xX]\]|已完成|(?i:completed?|done|shipped|verified)\b)").is_match(status)
+    regex!(r"^[* ]*(?:[✅✓✔☑]|\[[xX]\]|已完成|(?i:completed?|done|shipped|verified|completad?[ao]|conclu[ií]d[ao]|terminée?)\b)").is_match(status)
 }
 
 fn clean_title(title: &str) -> String {
-    let noise = regex!(concat!(
-        r"[✅✓✔🚧📋]|\]\(.*|(?i)[(\[](?:inserted|backlog|completed?|done|shipped|[0-9/]+ plans?)\b.*",
-        r"| [—–-] (?:completed?|done|shipped)\b.*",
-    ));
-    one_line(&noise.replace_all(title, ""))
+    let noise = regex!(r"[✅✓✔🚧📋]|~~|\]\(.*|(?i)[(\[](?:inserted|backlog|[0-9/]+ plans?)\b.*");
+    one_line(&noise.replace_all(&title[..done_remark(title).unwrap_or(title.len())], ""))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::folders::Role;
 use super::history::Phase;
-use super::number::plan_number;
+use super::number::{plan_id, plan_name, plan_number};
 use super::roadmap::PlanLine;
 use super::text::file_name;
 use super::{Source, warning};
@@ -16,7 +16,7 @@ use crate::{Finding, TaskId};
 #[derive(Debug)]
 pub(super) struct Job<'a> {
     pub(super) id: TaskId,
-    pub(super) number: Option<u32>,
+    pub(super) number: Option<TaskId>,
     pub(super) plan: Option<&'a str>,
     pub(super) summary: Option<&'a str>,
     pub(super) line: Option<&'a PlanLine>,
@@ -43,7 +43,10 @@ impl<'a> Work<'a> {
         if !is_closed {
             add_listed(phase, &mut jobs);
         }
-        jobs.sort_by_key(|job| job.number.unwrap_or(if job.plan.is_some() { 0 } else { u32::MAX }));
+        // Of two plans with one number, the one with words in its name came later.
+        jobs.sort_by_key(|job| {
+            (job.number.clone(), job.number.as_ref().map(|_| job.plan.map_or(usize::MAX, str::len)))
+        });
         assign_ids(&mut jobs);
 
         let listed = &phase.entry.plans;
@@ -88,9 +91,22 @@ pub(super) fn with_role<'a>(phase: &Phase<'a>, role: Role) -> Vec<&'a str> {
 fn pair<'a>(phase: &'a Phase) -> (Vec<Job<'a>>, Option<&'a str>) {
     let mut summaries: BTreeSet<&str> = with_role(phase, Role::Summary).into_iter().collect();
     let plans = with_role(phase, Role::Plan);
+    // `02-PLAN.md` is the only plan of phase 2, or the second plan of another.
+    let bare = |path: &str| match plan_name(file_name(path)) {
+        (phase, None) => phase,
+        _ => None,
+    };
+    let own = phase.folder.as_ref().and_then(|folder| folder.id.as_ref());
+    let counts_plans =
+        plans.iter().filter_map(|path| bare(path)).any(|id| own.is_some_and(|own| own.number() != id.number()));
+    let number_of = |path: &str| match bare(path) {
+        Some(id) if counts_plans => plan_id(&id.to_string()[1..]),
+        _ => plan_number(file_name(path)),
+    };
     let job = |path: &str, plan, summary| {
-        let number = plan_number(file_name(path));
-        let line = phase.entry.plans.get(&number);
+        let (number, lines) = (number_of(path), &phase.entry.plans);
+        let line =
+            lines.get(&number).or_else(|| lines.get(&None).filter(|_| bare(path).is_some_and(|id| Some(&id) == own)));
         Job { id: TaskId::new(0), number, plan, summary, line, status: Status::Open }
     };
     let mut jobs: Vec<Job> = Vec::new();
@@ -100,39 +116,43 @@ fn pair<'a>(phase: &'a Phase) -> (Vec<Job<'a>>, Option<&'a str>) {
     }
     // A summary under another name counts, unless the roadmap says that the plan is still open.
     for job in jobs.iter_mut().filter(|job| job.summary.is_none() && job.line.is_none_or(|line| line.ticked)) {
-        let same_number =
-            summaries.iter().find(|path| job.number.is_some() && plan_number(file_name(path)) == job.number);
-        let only = summaries
-            .first()
-            .filter(|path| plans.len() == 1 && (job.number.is_none() || plan_number(file_name(path)).is_none()));
+        let same_number = summaries.iter().find(|path| job.number.is_some() && number_of(path) == job.number);
+        let only =
+            summaries.first().filter(|path| plans.len() == 1 && (job.number.is_none() || number_of(path).is_none()));
         job.summary = same_number.or(only).copied().and_then(|path| summaries.take(path));
     }
-    let (numbered, whole): (Vec<_>, Vec<_>) =
-        summaries.into_iter().partition(|path| plan_number(file_name(path)).is_some());
+    let (numbered, whole): (Vec<_>, Vec<_>) = summaries.into_iter().partition(|path| number_of(path).is_some());
     jobs.extend(numbered.into_iter().map(|path| job(path, None, Some(path))));
     (jobs, whole.first().copied())
 }
 
 /// Plans that only the roadmap lists keep a half-planned phase from closing early. One with no plans is planned afresh.
 fn add_listed<'a>(phase: &'a Phase, jobs: &mut Vec<Job<'a>>) {
-    let written: BTreeSet<_> = jobs.iter().map(|job| job.number).collect();
+    let written: BTreeSet<_> = jobs.iter().map(|job| job.number.clone()).collect();
     if written.is_empty() || written.contains(&None) {
         return;
     }
     for (number, line) in phase.entry.plans.iter().filter(|(number, _)| number.is_some() && !written.contains(number)) {
         let status = if line.ticked { Status::Done } else { Status::Open };
-        jobs.push(Job { id: TaskId::new(0), number: *number, plan: None, summary: None, line: Some(line), status });
+        jobs.push(Job {
+            id: TaskId::new(0),
+            number: number.clone(),
+            plan: None,
+            summary: None,
+            line: Some(line),
+            status,
+        });
     }
 }
 
 /// A plan keeps its number where it has one to itself.
 fn assign_ids(jobs: &mut [Job]) {
-    let mut unclaimed: BTreeSet<u32> = jobs.iter().filter_map(|job| job.number).collect();
-    let mut last = unclaimed.last().copied().unwrap_or(0);
+    let mut unclaimed: BTreeSet<TaskId> = jobs.iter().filter_map(|job| job.number.clone()).collect();
+    let mut last = unclaimed.last().map_or(0, TaskId::number);
     for job in jobs {
-        job.id = TaskId::new(job.number.filter(|number| unclaimed.remove(number)).unwrap_or_else(|| {
+        job.id = job.number.clone().filter(|number| unclaimed.remove(number)).unwrap_or_else(|| {
             last += 1;
-            last
-        }));
+            TaskId::new(last)
+        });
     }
 }

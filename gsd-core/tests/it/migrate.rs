@@ -304,3 +304,111 @@ fn a_folder_with_nothing_to_migrate_is_refused() {
     }
     assert!(migrate_files(files("=== PROJECT.md\n# Shop")).is_ok());
 }
+
+#[test]
+fn plans_keep_their_numbers_however_they_are_named() {
+    let fixture = "
+=== ROADMAP.md
+### Phase 1: Lettered
+- [x] 01-01a-PLAN.md — First half (completed 2026-01-02)
+- [ ] 01-01b-PLAN.md — Second half
+### Phase 2: Bare
+- [x] 01-PLAN.md — One
+- [ ] 02-PLAN.md — Two
+- [ ] 07-PLAN.md — Seven
+=== phases/01-a/01-01a-PLAN.md
+=== phases/01-a/01-01b-PLAN.md
+=== phases/01-a/01-01.1-PLAN.md
+=== phases/01-a/01-02-PLAN.md
+---
+depends_on: [01-01b]
+---
+=== phases/02-b/01-PLAN.md
+=== phases/02-b/02-01-SUMMARY.md
+=== phases/02-b/02-PLAN.md
+=== phases/03-c/03-PLAN-01.md
+=== phases/03-c/03-01-SUMMARY.md
+=== phases/03-c/PLAN-02-more.md
+=== phases/03-c/03-03-PLAN-last.md
+=== phases/03-c/03-03-PLAN-CHECK.md";
+    insta::assert_snapshot!(outline(fixture), @"
+    M001 open Current work
+      S01 open Lettered
+        T01.1 open Plan 1
+        T01a done First half
+        T01b open Second half
+        T02 open Plan 2
+      S02 open Bare <S01
+        T01 done One
+        T02 open Two
+        T07 open Seven
+      S03 open C <S02
+        T01 done Plan 1
+        T02 open Plan 2
+        T03 open Plan 3
+    no-summary .planning/phases/01-a/01-01a-PLAN.md
+    ");
+    assert_eq!(open(fixture).1.task(&id("M001/S01/T02")).unwrap().depends, Some(vec!["T01b".parse().unwrap()]));
+}
+
+#[test]
+fn only_finished_work_is_taken_for_done() {
+    insta::assert_snapshot!(outline(
+        "
+=== ROADMAP.md
+### Phase 1: Orders - Complete flow
+### Phase 2: Onboarding (complete rewrite)
+### Phase 3: Search (completed 2026-01-02)
+### Phase 4: Cart — COMPLETE
+=== phases/01-orders/01-01-PLAN.md
+=== phases/01-orders/01-RESEARCH-SUMMARY.md
+=== phases/02-onboarding/02-PLANNING-SUMMARY.md"
+    ), @"
+    M001 open Current work
+      S01 open Orders - Complete flow
+        T01 open Plan 1
+      S02 open Onboarding (complete rewrite) <S01
+      S03 done Search <S02
+      S04 done Cart <S03
+    ");
+}
+
+#[test]
+fn archived_quick_tasks_are_not_phases() {
+    let (migration, project) = open(
+        "
+=== milestones/v1.0-phases/01-start/01-01-SUMMARY.md
+=== milestones/v1.0-phases/quick/13-fix/13-SUMMARY.md
+=== milestones/v1.0-quick/260101-abc-typo/260101-abc-SUMMARY.md",
+    );
+    assert_eq!((migration.slices, project.quick_tasks().len()), (1, 2));
+}
+
+#[test]
+fn roadmaps_are_read_in_other_words_and_languages() {
+    insta::assert_snapshot!(outline(
+        "
+=== ROADMAP.md
+- [x] **Fase 1: Base**
+- [ ] **阶段 2：支付**
+### Phase 3: Free
+**Depends on**: Nothing, and can run in parallel with Phase 4
+### Fase 4: Final
+**Depende de**: Fase 1 through Fase 3"
+    ), @"
+    M001 open Current work
+      S01 done Base
+      S02 open 支付 <S01
+      S03 open Free
+      S04 open Final <S01 <S02 <S03
+    ");
+    assert_eq!(outline("=== PROJECT.md\n# Shop\n=== ROADMAP.md\n# Plan\n- Search"), "no-phases .planning/ROADMAP.md");
+}
+
+#[test]
+fn a_broken_fence_in_a_plan_does_not_become_an_error() {
+    for body in ["- ```js\n  open", "1. Add:\n   ```js\ncode\n   ```\n\nThen:\n\n```\nmore"] {
+        let (_, project) = open(&format!("=== phases/01-a/01-01-PLAN.md\n<objective>Do</objective>\n{body}"));
+        assert!(project.task(&id("M001/S01/T01")).unwrap().goal.contains(body));
+    }
+}

@@ -51,6 +51,7 @@ impl Writer<'_> {
         if !roadmap.slices.is_empty() {
             self.draft.set_roadmap(&milestone, &roadmap);
         }
+        self.flush();
         let slices = roadmap.slices.iter().zip(works);
         let summaries: Vec<_> = slices
             .filter_map(|(slice, (phase, work))| self.slice(&milestone.slice(&slice.id), slice, phase, &work))
@@ -79,6 +80,7 @@ impl Writer<'_> {
     /// Returns the slice's summary, if it is done.
     fn slice(&mut self, slice_ref: &SliceRef, slice: &Slice, phase: &Phase, work: &Work) -> Option<(ItemId, Summary)> {
         self.migration.slices += 1;
+        self.flush();
         let id = ItemId::from(slice_ref);
         self.slice_notes(slice_ref, &slice.title, phase);
 

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::text::{distinct, file_name, joined, regex};
 use super::{Migration, Source, empty_project, history, registers, settings, unwritable, warning};
-use crate::format::registers::read_requirements;
+use crate::format::{self, registers::read_requirements};
 use crate::model::{Notes, Task};
-use crate::{Document, Draft, ItemId, Refusal, STATE_DIR};
+use crate::{Document, Draft, Finding, ItemId, Refusal, STATE_DIR};
 
 pub(super) fn convert(source: &Source) -> Result<Migration, Refusal> {
     let errors: Vec<_> = source.problems.iter().filter(|problem| problem.is_error()).cloned().collect();
@@ -24,6 +24,7 @@ pub(super) fn convert(source: &Source) -> Result<Migration, Refusal> {
         moved: BTreeMap::new(),
         requirements: BTreeSet::new(),
         tasks: Vec::new(),
+        failures: Vec::new(),
     };
     let streams = source.under("workstreams/").into_iter().filter_map(|(_, rest)| Some(rest.split_once('/')?.0));
     let mut bases = vec![String::new()];
@@ -53,11 +54,20 @@ struct Writer<'a> {
     requirements: BTreeSet<String>,
     /// Written last, once it is known where the files that they refer to went.
     tasks: Vec<(ItemId, Task)>,
+    failures: Vec<Finding>,
 }
 
 impl<'a> Writer<'a> {
     fn warn(&mut self, rule: &str, path: &str, message: impl Into<String>) {
         self.migration.unmapped.push(warning(rule, path, message));
+    }
+
+    /// Empties the draft into the result. Each change to a draft costs more the more it holds.
+    fn flush(&mut self) {
+        match std::mem::replace(&mut self.draft, empty_project().draft()).finish() {
+            Ok(edits) => edits.iter().for_each(|(path, text)| self.migration.edits.set(path, text.map(str::to_owned))),
+            Err(failures) => self.failures.extend(failures),
+        }
     }
 
     /// The text of a file that is going into one of an item's documents.
@@ -135,7 +145,7 @@ impl<'a> Writer<'a> {
     }
 
     fn finish(mut self) -> Result<Migration, Refusal> {
-        for (id, mut task) in self.tasks {
+        for (id, mut task) in std::mem::take(&mut self.tasks) {
             // The old roadmap would soon be stale.
             let roadmap = id.milestone().map(|milestone| self.draft.path(&milestone.into(), Document::Plan));
             self.moved.extend(roadmap.map(|path| ("ROADMAP.md".to_owned(), path)));
@@ -143,11 +153,11 @@ impl<'a> Writer<'a> {
                 self.moved.get(&found[1]).map_or_else(|| found[0].to_owned(), |path| format!("@{path}"))
             };
             task.goal = regex!(r"@(?:\./)?\.planning/(\S+\.\w+)").replace_all(&task.goal, moved).into_owned();
-            self.draft.set_task(&id, &task);
+            let name = id.to_string();
+            self.draft.set_text(&id, Document::Plan, Some(format::task::write(file_name(&name), &task)));
+            self.flush();
         }
-        for (path, text) in self.draft.finish().map_err(unwritable)?.iter() {
-            self.migration.edits.set(path, text.map(str::to_owned));
-        }
-        Ok(self.migration)
+        self.flush();
+        if self.failures.is_empty() { Ok(self.migration) } else { Err(unwritable(self.failures)) }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Writer;
-use crate::migrate::folders::Role;
+use crate::migrate::folders::{Role, quick_area};
 use crate::migrate::history::Phase;
 use crate::migrate::text::{distinct, headed, headline, joined, label};
 use crate::migrate::work::{Job, Work};
@@ -63,19 +63,21 @@ impl Writer<'_> {
     pub(super) fn summary(&mut self, path: &str, id: &ItemId, title: &str) -> Summary {
         let summary = summary::read(self.take(path, id, Document::Summary), title);
         self.draft.set_summary(id, &summary);
+        self.flush();
         summary
     }
 
     /// Only finished ones, since an open quick task was most likely given up.
     pub(super) fn quick_tasks(&mut self) {
         let mut folders: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-        for (path, rest) in self.source.under("quick/") {
+        for (path, _) in self.source.under("") {
+            let Some((area, rest)) = quick_area(path) else { continue };
             let name = rest.split('/').next().unwrap_or_default();
             let (number, slug) = name.split_once('-').unwrap_or_default();
-            folders.entry((number.parse::<u64>().ok(), slug, name)).or_default().push(path);
+            folders.entry((area, number.parse::<u64>().ok(), slug, name)).or_default().push(path);
         }
         let mut count = 0;
-        for ((_, slug, _), files) in folders {
+        for ((.., slug, _), files) in folders {
             let find = |role| files.iter().copied().find(|path| Role::of(path) == Some(role));
             let Some(summary) = find(Role::Summary) else { continue };
             count += 1;
