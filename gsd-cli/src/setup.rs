@@ -2,8 +2,9 @@
 
 use gsd_core::action::NewMilestone;
 use gsd_core::doctor::{self, Diagnosis};
+use gsd_core::ledger::Entry;
 use gsd_core::migrate::{self, Migration};
-use gsd_core::{Document, Finding, ItemId, MilestoneId, rules};
+use gsd_core::{Document, Finding, ItemId, MilestoneId, QuickId, rules};
 use serde::Serialize;
 
 use crate::{Error, Gsd, Result};
@@ -51,14 +52,37 @@ impl Gsd {
                 "Say what to build, in quotes: gsd new \"Print receipts for a cart\"",
             )
         })?;
-        let input = NewMilestone::for_goal(goal);
-        self.edit(|draft| {
-            let id = rules::new_milestone(draft, &input, &crate::gsd::random_tag());
-            if let Some(spec) = spec {
-                draft.set_text(&(&id).into(), Document::Spec, Some(spec.to_owned()));
-            }
-            Ok(id)
-        })
+        self.add_milestone(&NewMilestone::for_goal(goal), spec)
+    }
+
+    pub(crate) fn add_milestone(&self, input: &NewMilestone, spec: Option<&str>) -> Result<MilestoneId> {
+        let mut tx = self.begin()?;
+        let mut draft = tx.project().draft();
+        let id = rules::new_milestone(&mut draft, input, &crate::gsd::random_tag());
+        let item = ItemId::from(&id);
+        if let Some(spec) = spec {
+            draft.set_text(&item, Document::Spec, Some(spec.to_owned()));
+        }
+        // The id may have named another milestone, on another branch or before a fresh start.
+        let is_reused = tx.ledger()?.launches().iter().any(|launch| item.contains(&launch.unit.id))
+            || tx.work().started.iter().any(|started| item.contains(&started.id));
+        if is_reused && tx.project().status(&item).is_none() {
+            tx.append(&Entry::Granted { id: item.clone() })?;
+            tx.update(|work| work.forget(&item))?;
+        }
+        tx.apply(&draft.finish()?)?;
+        Ok(id)
+    }
+
+    /// Its id is one that this clone has used on no branch, so that neither their files nor their launches are confused.
+    pub(crate) fn add_quick_task(&self, goal: &str) -> Result<QuickId> {
+        let mut tx = self.begin()?;
+        let ledger = tx.ledger()?;
+        let launched = ledger.launches().iter().map(|launch| &launch.unit.id);
+        let used = launched.chain(tx.work().started.iter().map(|started| &started.id));
+        let numbers = used.filter_map(|id| if let ItemId::Quick(id) = id { Some(id.number()) } else { None });
+        let elsewhere = numbers.max().unwrap_or(0);
+        tx.edit(|draft| Ok(rules::new_quick_task(draft, goal, &crate::gsd::random_tag(), elsewhere)))
     }
 
     /// Turns GSD 1.x's `.planning/` into `.gsd/`, whole or not at all. With `dry_run` it only says what it would do.

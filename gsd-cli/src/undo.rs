@@ -26,7 +26,7 @@ impl Gsd {
             (ItemId::Task(_) | ItemId::Quick(_), Some(Status::Open)) if tx.work().started(&id).is_none() => {
                 return Err(Error::refused("not_ready", format!("{id} has not begun"), "There is nothing to undo."));
             }
-            (ItemId::Task(_) | ItemId::Quick(_), Some(Status::Open)) => tx.set_aside_work(&id)?,
+            (ItemId::Task(_) | ItemId::Quick(_), Some(Status::Open) | None) => tx.set_aside_work(&id)?,
             (ItemId::Task(_) | ItemId::Quick(_) | ItemId::Slice(_), Some(Status::Done)) => self.revert(&mut tx, &id)?,
             (ItemId::Slice(slice), Some(Status::Open)) => self.restart(&mut tx, slice)?,
             _ => tx.edit(|draft| Ok(rules::reopen(draft, &id)?))?,
@@ -87,9 +87,12 @@ impl Gsd {
             ));
         }
         let reference = repo.save(&format!("undo-{id}"))?.reference;
-        if let Some(undone) =
-            tx.take(Step { reverts: &commits, ..Step::new(id, StepKind::Undo, &branch, message, edits) })?
-        {
+        let taken = tx.take(Step { reverts: &commits, ..Step::new(id, StepKind::Undo, &branch, message, edits) });
+        if let Err(Error::Git(gsd_git::Error::Conflict { paths })) = &taken {
+            let message = format!("{id} cannot be taken out of {}, where later work builds on it", paths.join(", "));
+            return Err(Error::refused("depended_on", message, "Undo or revert that work first: `git log` shows it."));
+        }
+        if let Some(undone) = taken? {
             let restore = format!("git revert --no-edit {}", undone.id.short());
             self.emit(Event::Saved { what: format!("{id} was reverted on {branch}."), reference, restore });
         }
@@ -102,6 +105,7 @@ impl Gsd {
             let hint = "Undo its finished tasks one at a time, last first.";
             return Err(Error::refused("not_ready", format!("{id} is open and has no branch to discard"), hint));
         }
+        tx.set_aside_work(&id)?;
         if tx.current_branch()? == slice_branch(slice) {
             tx.leave(slice, true)?;
         }
@@ -112,7 +116,6 @@ impl Gsd {
             let mut done = plan.tasks.iter().rev().filter(|task| task.status == Status::Done);
             Ok(done.try_for_each(|task| rules::reopen(draft, &slice.task(&task.id).into()))?)
         })?;
-        tx.update(|work| work.forget(&id))?;
         tx.archive(&slice_branch(slice))
     }
 }

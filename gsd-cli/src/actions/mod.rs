@@ -82,12 +82,9 @@ impl Gsd {
                     .ok_or_else(|| Error::refused("invalid", "`query` is missing", "Give words to search for."))?;
                 Success::with(&json!({"hits": gsd_context::recall(&self.project(), query, RECALL_HITS)}))
             }
-            Action::NewMilestone(input) => {
-                let id = self.edit(|draft| Ok(rules::new_milestone(draft, input, &crate::gsd::random_tag())))?;
-                Success::with(&json!({"id": id}))
-            }
+            Action::NewMilestone(input) => Success::with(&json!({"id": self.add_milestone(input, None)?})),
             Action::NewQuickTask(input) => {
-                let id = self.edit(|draft| Ok(rules::new_quick_task(draft, &input.goal, &crate::gsd::random_tag())))?;
+                let id = self.add_quick_task(&input.goal)?;
                 Success::with(&json!({"id": id, "next": Unit::new(UnitKind::QuickTask, &id)}))
             }
             Action::SaveContext(input) => self.save_context(input),

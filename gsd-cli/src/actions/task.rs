@@ -99,15 +99,23 @@ impl Gsd {
         let checks = checks.unwrap_or_else(|| rules::checks_for(&self.project(), id));
         let mut checked = self.check(&repo, id, &checks, Some(&checkpoint))?;
         let has_new_rules = checked.changed.iter().any(|path| path.rsplit('/').next() == Some(".gitignore"));
-        if has_new_rules && self.begin()?.keep_out_once_ignored(id, &checked.changed)? {
+        let mut uncommitted = self.uncommitted_artifacts(&repo, &checks, &checked)?;
+        let has_kept_out = has_new_rules && self.begin()?.keep_out_once_ignored(id, &checked.changed)?;
+        let has_claimed = !uncommitted.is_empty() && self.begin()?.claim_rewritten(id, &uncommitted)?;
+        if has_kept_out || has_claimed {
             checkpoint = Work::load(&self.store)?.started(id).ok_or_else(gone)?.checkpoint.clone();
             checked = self.check(&repo, id, &checks, Some(&checkpoint))?;
+            uncommitted = self.uncommitted_artifacts(&repo, &checks, &checked)?;
         }
         checked.evidence.waiver = waiver.map(str::to_owned);
         let message = "is a submodule with uncommitted changes, which the checks saw and no commit holds";
         let submodules = repo.dirty_submodules()?.into_iter();
         checked.evidence.findings.extend(submodules.map(|path| Finding::warning("not-committed", path, message)));
-        checked.evidence.findings.extend(self.uncommitted_artifacts(&repo, &checks, &checked)?);
+        let message = "is required, but is ignored or was untracked before the task, so it is in no commit";
+        checked
+            .evidence
+            .findings
+            .extend(uncommitted.iter().map(|path| Finding::warning("not-committed", path, message)));
 
         let mut tx = self.begin()?;
         let verdict = checked.evidence.verdict();
@@ -186,8 +194,8 @@ impl Gsd {
         Ok(draft.finish()?)
     }
 
-    /// A required file that passed its checks as it lies on disk, yet will not be in the commit.
-    fn uncommitted_artifacts(&self, repo: &gsd_git::Repo, checks: &Checks, checked: &Checked) -> Result<Vec<Finding>> {
+    /// The required files that are checked as they lie on disk, yet will not be in the commit.
+    fn uncommitted_artifacts(&self, repo: &gsd_git::Repo, checks: &Checks, checked: &Checked) -> Result<Vec<String>> {
         let paths = checks.artifacts.iter().map(|artifact| artifact.path.trim_start_matches("./"));
         let unchanged: Vec<_> = paths
             .filter(|path| !checked.changed.iter().any(|it| it == path) && self.root().join(path).is_file())
@@ -197,8 +205,7 @@ impl Gsd {
         }
         let committed = repo.read_committed(&checked.snapshot.head, &unchanged)?;
         let missing = unchanged.into_iter().zip(committed).filter(|(_, content)| content.is_none());
-        let message = "is required, but is ignored or was untracked before the task, so it is in no commit";
-        Ok(missing.map(|(path, _)| Finding::warning("not-committed", path, message)).collect())
+        Ok(missing.map(|(path, _)| path.to_owned()).collect())
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use gsd_core::ledger::{Budget, Outcome};
 use gsd_core::model::{Question, Status};
-use gsd_core::{ItemId, MilestoneId, QuickId, Unit, UnitKind, rules};
+use gsd_core::{Finding, ItemId, MilestoneId, QuickId, Unit, UnitKind, rules};
 use gsd_process::Cancel;
 use jiff::Timestamp;
 use launch::Job;
@@ -20,7 +20,6 @@ pub use options::{RunOptions, Until};
 
 use crate::controls::STOP_REQUEST;
 use crate::error::shell_word;
-use crate::gsd::random_tag;
 use crate::work::{Halt, Work};
 use crate::{Error, Gsd, Result};
 
@@ -47,7 +46,11 @@ impl Gsd {
     pub fn run(&self, options: &RunOptions) -> Result<()> {
         self.require_person("auto")?;
         if options.goal.is_none() && self.project().milestones().is_empty() {
-            let hint = "Give one: gsd auto \"Print receipts for a cart\"";
+            let mut hint = "Give one: gsd auto \"Print receipts for a cart\"".to_owned();
+            let branches = self.repo().and_then(|repo| Ok(repo.branches()?)).unwrap_or_default();
+            if let Some(branch) = branches.iter().find(|it| it.starts_with("gsd/M") || it.starts_with("milestone/M")) {
+                hint += &format!("\nOr go back to the work on another branch: git switch {}", shell_word(branch));
+            }
             return Err(Error::refused("no_goal", "there is no goal yet", hint));
         }
         self.running(options, |run| {
@@ -78,8 +81,8 @@ impl Gsd {
             run.preflight(&command_line("quick", goal), |begun| {
                 resumed.as_ref().is_some_and(|id| *begun == id.into())
             })?;
-            let create = |draft: &mut _| Ok(rules::new_quick_task(draft, goal.unwrap_or_default(), &random_tag()));
-            let id = resumed.clone().map_or_else(|| run.gsd.edit(create), Ok)?;
+            run.require_readable()?;
+            let id = resumed.clone().map_or_else(|| run.gsd.add_quick_task(goal.unwrap_or_default()), Ok)?;
             let unit = Unit::new(UnitKind::QuickTask, &id);
             if rules::checks_for(&run.gsd.project(), &unit.id).is_empty() {
                 run.gsd.note("The project has no `verification_commands`, so this job will be unproven. `gsd init` proposes some.");
@@ -109,6 +112,7 @@ impl Gsd {
         let unit = Unit::new(UnitKind::Discuss, id.clone());
         self.running(options, |run| {
             let branch = run.gsd.begin()?.current_branch()?;
+            run.require_readable()?;
             loop {
                 while let Some(question) = rules::waiting_question(&run.gsd.project(), &id) {
                     match ask(&question, &run.gsd.cancel).filter(|answer| !answer.trim().is_empty()) {
@@ -269,6 +273,13 @@ impl Run<'_> {
         (budget.run, budget.first_launch) = (self.options.budget_usd, self.first_launch);
         budget.ceiling = self.gsd.project().preferences().budget_ceiling;
         budget
+    }
+
+    /// An error in the settings or in the milestone in hand stops any launch, whatever its unit.
+    fn require_readable(&self) -> Result<()> {
+        let position = self.gsd.position();
+        let has_error = position.problems.iter().any(Finding::is_error);
+        Ok(position.blocked.filter(|_| has_error).map_or(Ok(()), Err)?)
     }
 
     fn require_uninterrupted(&self) -> Result<()> {

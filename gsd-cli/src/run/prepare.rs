@@ -42,9 +42,10 @@ impl Run<'_> {
     /// Takes one step towards a unit. `false` means that it only prepared the ground, and the files must be read again.
     pub(super) fn step(&self, unit: &Unit) -> Result<bool> {
         let stepped = self.try_step(unit);
-        if !matches!(stepped, Ok(false)) && Work::load(&self.gsd.store).is_ok_and(|work| !work.started.is_empty()) {
-            // The run may end here without a launch having noted it. What ended it matters more than a failure to.
-            let _ = self.gsd.begin().and_then(|mut tx| tx.note_left(&unit.id, None));
+        // The run may end here, with no launch having noted how a task was left. What ended it matters more than
+        // a failure to note that.
+        for started in Work::load(&self.gsd.store).unwrap_or_default().started.iter().filter(|it| it.left.is_none()) {
+            let _ = self.gsd.begin().and_then(|mut tx| tx.note_left(&started.id, None));
         }
         stepped
     }

@@ -20,7 +20,8 @@ impl Tx<'_> {
             return Ok(());
         };
         let repo = self.repo()?;
-        if repo.require_on(&started.branch).is_err() {
+        // A new branch or a detached HEAD on the same commit has the same files.
+        if repo.require_on(&started.branch).is_err() && repo.head()?.commit.as_ref() != Some(&started.checkpoint.head) {
             return Ok(());
         }
         let now = repo.snapshot()?;
@@ -49,6 +50,9 @@ impl Tx<'_> {
         let Some(mut started) = self.work.started(id).filter(|started| started.left.is_some()).cloned() else {
             return Ok(());
         };
+        if self.repo()?.require_on(&started.branch).is_err() {
+            return Ok(());
+        }
         let paths = self.unrelated_edits(id)?;
         started.left = None;
         self.keep_out(started, &paths)
@@ -74,6 +78,20 @@ impl Tx<'_> {
             self.keep_out(started, &paths)?;
         }
         Ok(!paths.is_empty())
+    }
+
+    /// Makes untracked files from before a task its own if it has written them again, even with the same content.
+    /// Says whether there were any.
+    pub(crate) fn claim_rewritten(&mut self, id: &ItemId, untracked: &[String]) -> Result<bool> {
+        let Some(mut started) = self.work.started(id).cloned() else { return Ok(false) };
+        let is_rewritten = |path: &&String| written_after(&self.gsd.root().join(path), Some(started.at));
+        let (paths, repo): (Vec<_>, _) = (untracked.iter().filter(is_rewritten).collect(), self.repo()?);
+        let claimed = repo.graft(&started.checkpoint, &repo.snapshot_of(&started.checkpoint.head)?, &paths)?;
+        if claimed == started.checkpoint {
+            return Ok(false);
+        }
+        started.checkpoint = claimed;
+        self.replace_started(&started).map(|()| true)
     }
 
     fn keep_out(&mut self, mut started: Started, paths: &[String]) -> Result<()> {

@@ -341,3 +341,24 @@ fn an_agent_cannot_add_a_milestone_or_edit_plans_under_other_spellings() {
         ("missing".into(), Some(5.0))
     );
 }
+
+#[test]
+fn an_error_in_the_milestone_in_hand_stops_every_kind_of_launch() {
+    let (world, agent) = (World::new(), Script::good());
+    world.write(
+        ".gsd/milestones/M001/M001-ROADMAP.md",
+        "# M001: Twice\n\n## Slices\n\n- [ ] **S01: A**\n- [ ] **S01: B**\n",
+    );
+    let options = gsd_cli::RunOptions::new(agent.clone());
+    assert_eq!(blocked(world.gsd.quick(Some("Greet"), &options).map(drop)).remedy, "gsd doctor");
+    assert_eq!(blocked(world.gsd.discuss(None, &options, |_, _| None).map(drop)).remedy, "gsd doctor");
+    assert!(agent.units().is_empty() && !world.has(".gsd/quick"));
+}
+
+#[test]
+fn a_reassessment_cannot_empty_the_roadmap() {
+    let world = World::new();
+    world.plan();
+    let reply = world.manage("reassess_roadmap", json!({"id": "M001", "reason": "None is needed", "slices": []}));
+    assert_eq!(reply.json()["findings"][0]["rule"], "empty-plan");
+}

@@ -622,3 +622,57 @@ fn commits_are_found_whatever_encoding_the_log_is_shown_in() {
     world.gsd.undo(Some(S2)).unwrap();
     assert!(!world.has(CARD.0));
 }
+
+#[test]
+fn a_required_file_that_the_task_writes_again_is_committed() {
+    let world = World::new();
+    world.write(HELLO.0, HELLO.1);
+    world.auto(&Script::good()).unwrap();
+    world.assert_shipped();
+}
+
+#[test]
+fn a_persons_file_stays_theirs_through_a_detached_head_a_quick_task_and_a_switch() {
+    let (world, agent) = (World::new(), meanwhile("git switch -q --detach"));
+    follow(&world, &blocked(world.auto(&agent)).remedy);
+    world.gsd.quick(Some("Nothing"), &gsd_cli::RunOptions::new(Script::new(|turn| drop(turn.finish())))).unwrap();
+    world.write("notes.txt", "mine\n");
+    world.git(&["switch", "-q", "main"]);
+    blocked(world.gsd.undo(None).map(drop));
+    world.auto(&agent).unwrap();
+    assert_eq!(world.git(&["status", "--porcelain"]), "?? notes.txt");
+}
+
+#[test]
+fn undo_from_another_branch_leads_back_to_the_unfinished_work() {
+    for id in [None, Some(S1)] {
+        let world = World::new();
+        world.plan();
+        world.must("start_task", serde_json::json!({}));
+        world.write(NAMES.0, NAMES.1);
+        world.git(&["switch", "-q", "main"]);
+        follow(&world, &blocked(world.gsd.undo(id).map(drop)).remedy);
+        world.gsd.undo(id).unwrap();
+        assert!(!world.has(NAMES.0), "{id:?}");
+    }
+}
+
+#[test]
+fn an_undo_that_later_commits_build_on_is_refused() {
+    let world = World::new();
+    world.auto(&Script::good()).unwrap();
+    world.write(CARD.0, &format!("{}# mine\n", CARD.1));
+    world.commit("Mine");
+    assert_eq!(world.gsd.undo(Some(S2)).unwrap_err().code(), "depended_on");
+    assert_eq!((world.status_of(S2), world.git(&["status", "--porcelain"])), ("done".to_owned(), String::new()));
+}
+
+#[test]
+fn a_branch_with_no_goal_points_to_the_one_with_the_work() {
+    let world = World::new();
+    world.prefer("git:\n  land: branch");
+    world.auto_with(&Script::good(), |options| options.until = Until::Roadmap).unwrap();
+    world.git(&["switch", "-q", "main"]);
+    let error = world.auto_with(&Script::good(), |options| options.goal = None).unwrap_err();
+    assert!(error.hint().ends_with("git switch milestone/M001"), "{}", error.hint());
+}

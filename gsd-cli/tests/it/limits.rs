@@ -254,3 +254,25 @@ fn writers_side_by_side_lose_nothing() {
     });
     assert_eq!((ids.len(), world.gsd.project().decisions().len()), (12, 12));
 }
+
+#[test]
+fn quick_tasks_on_different_branches_share_no_id() {
+    let (world, options) = (World::new(), gsd_cli::RunOptions::new(Script::good()));
+    for nth in 1..=4 {
+        world.git(&["switch", "-q", "-c", &format!("feature-{nth}"), "main"]);
+        assert_eq!(world.gsd.quick(Some("Greet"), &options).unwrap().number(), nth);
+    }
+}
+
+#[test]
+fn a_new_milestone_inherits_nothing_from_an_earlier_one_of_its_id() {
+    let (world, idle) = (World::new(), Script::new(|_| {}));
+    blocked(world.auto(&idle));
+    // The same goal again is the same milestone.
+    blocked(world.auto_with(&idle, |options| options.goal = Some(GOAL.to_owned())));
+    assert_eq!(idle.units().len(), 3);
+
+    std::fs::remove_dir_all(world.root.join(".gsd")).unwrap();
+    world.auto(&Script::good()).unwrap();
+    world.assert_shipped();
+}

@@ -37,15 +37,16 @@ pub fn new_milestone(draft: &mut Draft, input: &NewMilestone, tag: &str) -> Mile
     id
 }
 
-/// Plans a small job, unless it is already open, and returns its id.
-pub fn new_quick_task(draft: &mut Draft, goal: &str, tag: &str) -> QuickId {
+/// Plans a small job, unless it is already open, and returns its id. A new id is numbered above `elsewhere`, the
+/// highest that other branches are known to have.
+pub fn new_quick_task(draft: &mut Draft, goal: &str, tag: &str, elsewhere: u32) -> QuickId {
     let known = draft.quick_tasks();
     let is_same =
         |id: ItemId| draft.status(&id) == Some(Status::Open) && draft.task(&id).is_some_and(|task| task.goal == goal);
     if let Some(id) = known.iter().rfind(|id| is_same((*id).into())) {
         return id.clone();
     }
-    let id = QuickId::new(draft.next_quick_number(), tag_if_unique(draft, tag));
+    let id = QuickId::new(draft.next_quick_number().max(elsewhere.saturating_add(1)), tag_if_unique(draft, tag));
     draft.scaffold();
     draft.set_task(&(&id).into(), &Task { title: headline(goal), goal: goal.to_owned(), ..Task::default() });
     id
@@ -113,6 +114,9 @@ pub fn reassess_roadmap(
         if roadmap.slices.len() == before.slices.len() && is_same_order(&roadmap, &before) {
             roadmap.slices.sort_by_key(|slice| before.slices.iter().position(|old| old.id == slice.id));
         }
+    }
+    if roadmap.slices.is_empty() {
+        faults.error("empty-plan", "`slices` is empty: a milestone needs at least one");
     }
     let grows = roadmap.slices.len() > before.slices.len();
     if grows && !may_grow {
