@@ -56,6 +56,11 @@ pub trait Codebase {
     /// The text of a file, or `None` if it is missing, too large, not text or outside the project.
     fn read(&self, path: &str) -> Option<String>;
 
+    /// Whether there is a file here, even one that [`read`](Self::read) does not give.
+    fn has_file(&self, path: &str) -> bool {
+        self.read(path).is_some()
+    }
+
     /// The outline of a file that [`read`](Self::read) gives.
     fn outline(&self, path: &str) -> Option<Outline>;
 

@@ -142,6 +142,10 @@ impl Codebase for Sources {
         self.text(&self.locate(path).ok()?.path).ok()
     }
 
+    fn has_file(&self, path: &str) -> bool {
+        self.is_file(path)
+    }
+
     fn leads_outside(&self, path: &str) -> bool {
         let place = self.root.join(path);
         let nearest = place.ancestors().find(|part| part.symlink_metadata().is_ok());

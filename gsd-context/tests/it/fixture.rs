@@ -107,7 +107,11 @@ impl Codebase for Fixture {
     }
 
     fn read(&self, path: &str) -> Option<String> {
-        self.0.get(path).filter(|_| !path.starts_with(".gsd/")).cloned()
+        self.0.get(path).filter(|text| !path.starts_with(".gsd/") && !text.starts_with("\0binary")).cloned()
+    }
+
+    fn has_file(&self, path: &str) -> bool {
+        self.0.contains_key(path)
     }
 
     fn outline(&self, path: &str) -> Option<Outline> {

@@ -158,3 +158,16 @@ fn what_the_rules_import_arrives_with_them() {
     assert_eq!(prompt.prompt.matches("Follow @docs/style.md").count(), 1);
     assert!(prompt.dropped.iter().any(|dropped| dropped.path == "docs/manual.md"));
 }
+
+#[test]
+fn rules_that_cannot_be_quoted_are_named() {
+    let prompt = Fixture::library().with("AGENTS.md", "\0binary").prompt(UnitKind::ExecuteTask, TASK).prompt;
+    assert_holds(&prompt, &["AGENTS.md is too large or not UTF-8"], &["CLAUDE.md is too large"]);
+}
+
+#[test]
+fn the_compilers_settings_come_with_typescript() {
+    let fixture = Fixture::library().with("tsconfig.json", "{\"outDir\": \"built\"}").with("web/app.ts", "");
+    assert_holds(&fixture.prompt(UnitKind::PlanSlice, "M001/S02").prompt, &["outDir"], &[]);
+    assert_holds(&fixture.prompt(UnitKind::ExecuteTask, TASK).prompt, &[], &["outDir"]);
+}

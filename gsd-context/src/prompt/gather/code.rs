@@ -81,6 +81,11 @@ fn files(scene: &Scene, listing: &[String]) -> Part {
         wanted_whole.extend(references::existing(scene.project, scene.code, &path, &plan));
     }
     wanted_whole.extend(listing.iter().filter(|path| !path.contains('/') && stack::is_manifest(path)).cloned());
+    // It says how imports are spelled and where the build goes.
+    let is_typescript = |path: &String| path.ends_with(".ts") || path.ends_with(".tsx");
+    if touched.iter().chain(listing).any(is_typescript) {
+        wanted_whole.push("tsconfig.json".to_owned());
+    }
 
     let named = unique(wanted_whole.iter().cloned().chain(used(scene)));
     let guessed = guesses(scene, listing);

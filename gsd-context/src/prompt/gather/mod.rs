@@ -82,6 +82,7 @@ struct Scene<'a> {
     milestone_id: Option<ItemId>,
     slice_id: Option<ItemId>,
     roadmap: Option<Arc<Roadmap>>,
+    slice: Option<Slice>,
     slice_plan: Option<Arc<SlicePlan>>,
     task: Option<Arc<Task>>,
     /// What the unit is about, to rank other things by.
@@ -94,6 +95,8 @@ impl<'a> Scene<'a> {
         if !applies(kind, id) {
             return Err(Error::WrongItem(request.unit.clone()));
         }
+        let roadmap = id.milestone().and_then(|milestone| project.roadmap(milestone));
+        let slice = roadmap.as_ref().zip(id.slice()).and_then(|(roadmap, id)| roadmap.slice(&id.slice)).cloned();
         let mut scene = Self {
             project,
             code,
@@ -102,7 +105,8 @@ impl<'a> Scene<'a> {
             id,
             milestone_id: id.milestone().map(ItemId::from),
             slice_id: id.slice().map(ItemId::from),
-            roadmap: id.milestone().and_then(|milestone| project.roadmap(milestone)),
+            roadmap,
+            slice,
             slice_plan: id.slice().and_then(|slice| project.slice_plan(slice)),
             task: kind.writes_code().then(|| project.task(id)).flatten(),
             topic: String::new(),
@@ -116,7 +120,7 @@ impl<'a> Scene<'a> {
 
     /// The roadmap's entry for the unit's slice.
     fn slice(&self) -> Option<&Slice> {
-        self.roadmap.as_ref()?.slice(&self.id.slice()?.slice)
+        self.slice.as_ref()
     }
 
     /// The unit's milestone and slice, those that it has.

@@ -35,6 +35,12 @@ pub(super) fn rules(scene: &Scene) -> [Part; 2] {
         imports.extend(references::existing(scene.project, scene.code, path, &text));
         known.push(text);
     }
+    let is_loaded = |path: &&str| scene.request.loaded_rule_files.iter().any(|loaded| loaded == path);
+    let is_unquotable = |path: &&str| scene.code.read(path).is_none() && scene.code.has_file(path);
+    for path in RULE_FILES.into_iter().filter(|path| is_unquotable(path) && !is_loaded(path)) {
+        let pointer = format!("{path} is too large or not UTF-8, so it is not quoted. Read it before you start.\n\n");
+        part.add(Piece::new(path).form(Rank::Required, pointer));
+    }
     let part = part.require(list("Standing instructions", &scene.project.preferences().custom_instructions));
     [part, imported_rules(scene, imports, known)]
 }
