@@ -47,7 +47,6 @@ pub fn diagnose(project: &Project, active: Option<&MilestoneId>) -> Vec<Diagnosi
         found.extend(milestone_problems(project, &milestone.id));
     }
     found.extend(strays(project));
-    found.extend(flat_layout(project));
     found.extend(repeated_register_ids(project));
     found.extend(missing_scaffold(project));
     let fenced: BTreeSet<String> =
@@ -259,21 +258,6 @@ fn strays(project: &Project) -> Vec<Finding> {
         Some(Finding::warning("stray-file", path, message).with_remedy(remedy))
     });
     strays.collect()
-}
-
-/// Later versions of GSD 2 keep all of a milestone's files in one folder, such as `phases/01-shop/`.
-fn flat_layout(project: &Project) -> Vec<Finding> {
-    let unread = |path: String| {
-        let number = path.rsplit('/').next()?.strip_suffix("-ROADMAP.md")?.to_owned();
-        let id = MilestoneId::new(number.parse().ok()?, None);
-        let remedy = format!(
-            "move it to {MILESTONES}/{id}/{id}-ROADMAP.md, `{number}-01-PLAN.md` to `slices/S01/S01-PLAN.md` there, \
-             `S01-T01-SUMMARY.md` to `slices/S01/tasks/T01-SUMMARY.md`, and so on"
-        );
-        let message = "this milestone is in a layout that gsd does not read";
-        Some(Finding::warning("unread-layout", path, message).with_remedy(remedy))
-    };
-    project.files_under(&format!("{STATE_DIR}/phases")).into_iter().filter_map(unread).collect()
 }
 
 /// Two clones without `unique_milestone_ids` give out the same ids, and a merge keeps both.

@@ -4,6 +4,7 @@ pub(crate) mod discussion;
 pub(crate) mod frontmatter;
 pub(crate) mod handoff;
 pub(crate) mod items;
+pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod mend;
 pub(crate) mod notes;

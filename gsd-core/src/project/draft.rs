@@ -2,8 +2,6 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
 use super::disk::{Loaded, is_inside, lock, too_large};
 use super::documents::{DECISIONS, KNOWLEDGE, META, OVERRIDES, PREFERENCES, REQUIREMENTS, TRUNK_KEY};
 use super::layout::{holder, short};
@@ -11,7 +9,7 @@ use super::problems::not_utf8;
 use super::queue::{PARKED, QUEUE_ORDER};
 use super::{Document, Project, scaffold};
 use crate::format::frontmatter::Frontmatter;
-use crate::format::{self, handoff, items, registers};
+use crate::format::{self, handoff, items, json, registers};
 use crate::limits::MAX_FILE_BYTES;
 use crate::model::{
     Continue, Decision, Discussion, Knowledge, Notes, Requirement, Research, Roadmap, Slice, SlicePlan, Status,
@@ -119,13 +117,15 @@ impl Draft {
 
     /// Sets the order in which milestones run.
     pub(crate) fn set_queue(&mut self, order: &[MilestoneId]) {
-        let order = order.iter().map(ToString::to_string).collect();
-        self.set_json(&self.root_file(QUEUE_ORDER), "order", order);
+        // Milestones that are not here may be on another branch.
+        let elsewhere = self.queue_order().unwrap_or_default().into_iter().filter(|id| !order.contains(id));
+        let order = order.iter().cloned().chain(elsewhere).map(|id| id.to_string()).collect();
+        self.change(&self.root_file(QUEUE_ORDER), |old| json::with_member(old, "order", order));
     }
 
     /// Records the branch that a milestone's work lands on.
     pub fn set_trunk(&mut self, id: &MilestoneId, branch: &str) {
-        self.set_json(&self.file(&id.into(), META), TRUNK_KEY, branch.into());
+        self.change(&self.file(&id.into(), META), |old| json::with_member(old, TRUNK_KEY, branch.into()));
     }
 
     pub(crate) fn set_roadmap(&mut self, id: &MilestoneId, roadmap: &Roadmap) {
@@ -274,16 +274,6 @@ impl Draft {
         if !self.has(&path) {
             self.write(&path, Some(text));
         }
-    }
-
-    /// Sets one key of a JSON file, and keeps the others.
-    fn set_json(&mut self, path: &str, key: &str, value: Value) {
-        self.change(path, |old| {
-            let parse = |text: &str| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok();
-            let mut object: Map<String, Value> = old.and_then(parse).unwrap_or_default();
-            let is_same = object.insert(key.to_owned(), value.clone()) == Some(value);
-            (!is_same).then(|| format!("{:#}\n", Value::Object(object)))
-        });
     }
 
     /// Rewrites a file from its present text, unless `change` gives `None`. Returns `false` if that was refused.

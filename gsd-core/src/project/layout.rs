@@ -9,6 +9,7 @@ use crate::{ItemId, MilestoneId, QuickId, SliceId, TaskId};
 
 pub(crate) const MILESTONES: &str = ".gsd/milestones";
 const QUICK: &str = ".gsd/quick";
+const DOCUMENT_WORDS: [&str; 7] = ["RESEARCH", "CONTEXT", "PLAN", "ROADMAP", "UAT", "VALIDATION", "VERIFICATION"];
 
 /// The name of each item's folder.
 pub(super) type Folders<Id> = BTreeMap<Id, String>;
@@ -141,5 +142,7 @@ fn distance(id: &ItemId, stem: &str) -> Option<u8> {
         ItemId::Task(id) => first.parse().as_ref() == Ok(&id.task),
     };
     let names_a_part = words.split('-').any(|word| word.parse::<SliceId>().is_ok() || word.parse::<TaskId>().is_ok());
-    (is_own && !names_a_part).then_some(u8::from(!words.is_empty()))
+    // `M001-RESEARCH-SUMMARY.md` sums up the research, and closes nothing.
+    let names_a_document = DOCUMENT_WORDS.iter().any(|kind| kind.eq_ignore_ascii_case(words));
+    (is_own && !names_a_part && !names_a_document).then_some(u8::from(!words.is_empty()))
 }

@@ -2,7 +2,7 @@
 
 use super::disk::Loaded;
 use super::documents::{PREFERENCES, Reading};
-use super::{Document, Project};
+use super::{Document, MILESTONES, Project, STATE_DIR};
 use crate::format::{self, frontmatter, line_number};
 use crate::graph::{GraphFault, faults};
 use crate::model::{Slice, SlicePlan, Status};
@@ -26,6 +26,7 @@ impl Project {
     fn active_problems(&self, active: Option<&MilestoneId>, reach: Reach) -> Vec<Finding> {
         let mut found = self.problems_in(&self.read_preferences(), || self.root_file(PREFERENCES));
         found.extend(self.queue_order().err());
+        found.extend(self.flat_layout());
         found.extend(self.problems_in(&self.read_notes(None), || self.notes_path(None)));
         if let Some(id) = active {
             let item = ItemId::from(id);
@@ -47,6 +48,21 @@ impl Project {
             found.extend(self.task_problems(&quick).into_iter().map(Finding::into_warning));
         }
         found
+    }
+
+    /// Later versions of GSD 2 keep all of a milestone's files in one folder, such as `phases/01-shop/`.
+    fn flat_layout(&self) -> Vec<Finding> {
+        let unread = |path: String| {
+            let number = path.rsplit('/').next()?.strip_suffix("-ROADMAP.md")?.to_owned();
+            let id = MilestoneId::new(number.parse().ok()?, None);
+            let remedy = format!(
+                "move it to {MILESTONES}/{id}/{id}-ROADMAP.md, `{number}-01-PLAN.md` to `slices/S01/S01-PLAN.md` there, \
+                 `S01-T01-SUMMARY.md` to `slices/S01/tasks/T01-SUMMARY.md`, and so on"
+            );
+            let message = "this milestone is in a layout that gsd does not read";
+            Some(Finding::warning("unread-layout", path, message).with_remedy(remedy))
+        };
+        self.files_under(&format!("{STATE_DIR}/phases")).into_iter().filter_map(unread).collect()
     }
 
     /// What is wrong with the plan file of a task or quick task.
@@ -93,8 +109,11 @@ impl Project {
         let item = ItemId::from(id);
         let mut found = self.problems_in(&self.read_discussion(&item), || self.path(&item, Document::Context));
         found.extend(self.summary_beside_open_box(&item));
-        for other in slice.depends_elsewhere.iter().filter(|other| self.status(other).is_none()) {
-            let message = format!("{} depends on {other}, which does not exist", slice.id);
+        let mut unknown = slice.depends_elsewhere.iter().filter(|other| self.status(other).is_none());
+        // A range may name a great many.
+        if let Some(other) = unknown.next() {
+            let more = if unknown.next().is_some() { ", and on others that do not" } else { "" };
+            let message = format!("{} depends on {other}, which does not exist{more}", slice.id);
             found.push(
                 self.at_box(&item, "unknown-dependency", message).with_remedy("correct or remove the dependency"),
             );

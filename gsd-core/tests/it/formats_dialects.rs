@@ -417,3 +417,33 @@ fn a_milestone_dependency_may_carry_a_remark() {
     let depends = &Project::from_files([context]).discussion(&id("M003")).unwrap().depends_on;
     assert_eq!(depends.iter().map(ToString::to_string).collect::<Vec<_>>(), ["M001", "M002"]);
 }
+
+#[test]
+fn a_summary_of_another_document_closes_nothing() {
+    let status = |name: &str| {
+        let summary = format!(".gsd/milestones/M001/{name}");
+        Project::from_files([OPEN_SLICE, (&summary, "# Findings\n")]).status(&id("M001"))
+    };
+    assert_eq!(status("M001-RESEARCH-SUMMARY.md"), Some(Status::Open));
+    assert_eq!(status("M001-research-tools-SUMMARY.md"), Some(Status::Done));
+}
+
+#[test]
+fn a_layout_that_is_not_read_is_not_an_empty_project() {
+    let project = Project::from_files([(".gsd/phases/01-shop/01-ROADMAP.md", OPEN_SLICE.1)]);
+    assert_eq!(project.problems_for(None).iter().map(|problem| &problem.rule).collect::<Vec<_>>(), ["unread-layout"]);
+}
+
+#[test]
+fn a_range_of_missing_milestones_is_one_problem() {
+    assert_eq!(problems(&[(ROADMAP, "- [ ] **S01: One** `depends:[M002-M040]`\n")]), ["Warning unknown-dependency 1"]);
+}
+
+#[test]
+fn reordering_the_queue_keeps_the_rest_of_its_file() {
+    let (path, before) = (".gsd/QUEUE-ORDER.json", "\u{feff}{\r\n\t\"order\": [\"M009\"],\r\n\t\"by\" : 1.50\r\n}");
+    let second = (".gsd/milestones/M002/M002-ROADMAP.md", OPEN_SLICE.1);
+    let mut draft = Project::from_files([OPEN_SLICE, second, (path, before)]).draft();
+    gsd_core::rules::queue(&mut draft, &["M002".parse().unwrap()]).unwrap();
+    assert_eq!(*draft.read(path).unwrap(), before.replace("[", "[\"M002\", \"M001\", "));
+}
