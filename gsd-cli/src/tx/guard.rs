@@ -21,6 +21,7 @@ const TEMPLATES: &str = ".gsd/templates";
 
 #[derive(Serialize, Deserialize)]
 struct Guard {
+    raised: SystemTime,
     /// What was checked out: after a switch, some files rightly differ.
     branch: Option<String>,
     commit: Option<Oid>,
@@ -44,7 +45,8 @@ impl Tx<'_> {
         folders
             .extend(unfinished.map(|milestone| project.folder(&(&milestone.id).into())).chain([TEMPLATES.to_owned()]));
         let (Head { branch, commit, .. }, files) = (self.head()?, self.guarded_files(&project, &folders));
-        let guard = Guard { branch, commit, folders, milestones: milestone_folders(&project), files };
+        let milestones = milestone_folders(&project);
+        let guard = Guard { raised: SystemTime::now(), branch, commit, folders, milestones, files };
         Ok(self.writer.keep(RECORD, &guard)?)
     }
 
@@ -73,15 +75,18 @@ impl Tx<'_> {
     fn set_aside(&mut self, guard: &Guard, switched: &[String], died_at: Option<SystemTime>) -> Result<()> {
         let project = self.project();
         let invented = &milestone_folders(&project) - &guard.milestones;
-        let now = self.guarded_files(&project, &(&guard.folders | &invented));
-        let is_intact = |path: &String| match (guard.files.get(path), now.get(path)) {
+        let mut now = self.guarded_files(&project, &(&guard.folders | &invented));
+        let mut kept = self.rewritten_history(&project, guard)?;
+        now.extend(kept.keys().filter_map(|path| Some((path.clone(), project.read(path)?.to_string()))));
+        kept.extend(guard.files.clone());
+        let is_intact = |path: &String| match (kept.get(path), now.get(path)) {
             _ if switched.contains(path) => true,
             (before, Some(text)) if is_one_of(path, &REGISTERS) => before.is_none_or(|before| text.starts_with(before)),
             (before, text) => before == text,
         };
         let is_persons = |path: &String| written_after(&self.gsd.root().join(path), died_at);
         let paths: BTreeSet<_> =
-            now.keys().chain(guard.files.keys()).filter(|path| !is_intact(path) && !is_persons(path)).collect();
+            now.keys().chain(kept.keys()).filter(|path| !is_intact(path) && !is_persons(path)).collect();
         let edited: Vec<_> = paths.iter().filter_map(|path| Some((*path, now.get(*path)?))).collect();
         if !edited.is_empty() {
             let saved = self.repo()?.save_files("plan-edits", &edited)?;
@@ -89,15 +94,26 @@ impl Tx<'_> {
         }
         let mut back = if edited.len() < paths.len() { self.deleted_history(guard)? } else { Edits::default() };
         for path in paths {
-            back.set(path, guard.files.get(path).cloned());
+            back.set(path, kept.get(path).cloned());
             let finding = Finding::warning("plan-edited", path, "was changed during a launch, and has been put back");
             self.gsd.warn(finding.with_remedy("Only gsd's actions change plans while an agent runs."));
         }
         self.apply(&back)
     }
 
-    /// The committed planning files that are gone. Finished milestones are too many to keep on record, but whatever
-    /// deleted other files may have taken theirs too.
+    /// The committed texts of the files in finished milestones that have been written since. Those milestones are too
+    /// many to keep on record.
+    fn rewritten_history(&mut self, project: &Project, guard: &Guard) -> Result<BTreeMap<String, String>> {
+        let files = guard.milestones.difference(&guard.folders).flat_map(|folder| project.files_under(folder));
+        let is_rewritten = |path: &String| written_after(&self.gsd.root().join(path), Some(guard.raised));
+        let paths: Vec<String> = files.filter(is_rewritten).collect();
+        let Some(commit) = guard.commit.as_ref().filter(|_| !paths.is_empty()) else { return Ok(BTreeMap::new()) };
+        let committed = self.repo()?.read_committed(commit, &paths)?;
+        let with_text = |(path, bytes): (String, Option<Vec<u8>>)| Some((path, String::from_utf8(bytes?).ok()?));
+        Ok(paths.into_iter().zip(committed).filter_map(with_text).collect())
+    }
+
+    /// The committed planning files that are gone. Whatever deleted files on record may have taken others too.
     fn deleted_history(&mut self, guard: &Guard) -> Result<Edits> {
         let repo = self.repo()?;
         let now = repo.snapshot()?;

@@ -676,3 +676,16 @@ fn a_branch_with_no_goal_points_to_the_one_with_the_work() {
     let error = world.auto_with(&Script::good(), |options| options.goal = None).unwrap_err();
     assert!(error.hint().ends_with("git switch milestone/M001"), "{}", error.hint());
 }
+
+#[test]
+fn an_agents_edit_to_a_finished_milestone_is_put_back() {
+    let (path, text) = (".gsd/milestones/M000/M000-SUMMARY.md", "# M000: Shipped\n");
+    let world = World::new();
+    world.write(path, text);
+    world.commit("History");
+    world.plan();
+    world.auto(&meanwhile("sleep 0.1 && echo '# Rewritten' > .gsd/milestones/M000/M000-SUMMARY.md")).unwrap();
+    assert_eq!(world.git(&["show", &format!("main:{path}")]), text.trim_end());
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+    assert!(format!("{:?}", world.events.lock().unwrap()).contains("plan-edited"));
+}
