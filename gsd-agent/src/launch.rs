@@ -83,6 +83,7 @@ pub enum Access {
 
 /// How to start an MCP server on stdio.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ToolServer {
     /// The program, as an absolute path.
     pub program: PathBuf,
@@ -111,6 +112,7 @@ pub trait Tools: Send + Sync {
 
 /// A tool as a model sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ToolDefinition {
     /// What the model calls it.
     pub name: String,

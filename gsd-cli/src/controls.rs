@@ -148,6 +148,7 @@ impl Gsd {
     /// Gives a direction to every later unit of the milestone in hand, which it returns, or else of the project.
     pub fn steer(&self, text: &str) -> Result<Option<MilestoneId>> {
         self.require_person("steer")?;
+        self.require_project_or_repository()?;
         let mut tx = self.begin()?;
         let running = tx.work().launches.iter().find_map(|live| live.unit.id.milestone().cloned());
         let milestone = running.or_else(|| self.position().milestone);
@@ -155,9 +156,19 @@ impl Gsd {
         Ok(milestone)
     }
 
+    /// Words left in some other folder would reach no agent.
+    fn require_project_or_repository(&self) -> Result<()> {
+        if self.location.is_some() || self.project().exists() {
+            return Ok(());
+        }
+        let message = format!("{} is in no gsd project and no git repository", self.root().display());
+        Err(Error::refused("no_project", message, "Go to the project's folder, or name it with -C."))
+    }
+
     /// Sets some facts, all or none.
     pub fn patch(&self, patch: &Patch) -> Result<()> {
         self.require_person("state patch")?;
+        self.require_project_or_repository()?;
         let mut tx = self.begin()?;
         if let Some(trunk) = &patch.trunk {
             tx.repo()?.branch_tip(trunk)?.ok_or_else(|| gsd_git::Error::NotFound { name: trunk.clone() })?;

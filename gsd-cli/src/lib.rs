@@ -45,5 +45,5 @@ pub use log::LaunchLog;
 pub use query::{ListedMilestone, ListedSlice, ListedTask, Listing, Shown, Status};
 pub use run::{RunOptions, Until};
 pub use session::Session;
-pub use setup::Initialised;
+pub use setup::{CompiledPlan, Initialised};
 pub use {gsd_agent, gsd_context, gsd_core, gsd_git, gsd_verify};

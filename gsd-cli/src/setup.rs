@@ -21,6 +21,16 @@ pub struct Initialised {
     pub verification_commands: Vec<String>,
 }
 
+/// What [`Gsd::compile`] did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CompiledPlan {
+    /// Where the file is, from the project's root.
+    pub path: String,
+    /// Whether it was out of date, and so has been written.
+    pub written: bool,
+}
+
 impl Gsd {
     /// Creates `.gsd/` with settings, whose verification commands come from the project's manifests.
     pub fn init(&self) -> Result<Initialised> {
@@ -118,9 +128,8 @@ impl Gsd {
         Ok(mended)
     }
 
-    /// Writes a plan with its references inlined, unless the one on disk is up to date. Returns the file's path and
-    /// whether it was written.
-    pub fn compile(&self, id: Option<&str>) -> Result<(String, bool)> {
+    /// Writes a plan with its references inlined, unless the one on disk is up to date.
+    pub fn compile(&self, id: Option<&str>) -> Result<CompiledPlan> {
         let id: ItemId = self.item_or_current(id)?;
         let project = self.project();
         let compiled = gsd_context::compile(&project, &self.sources(), &id)?;
@@ -130,6 +139,6 @@ impl Gsd {
                 draft.set_text(&id, Document::Compiled, Some(compiled.text));
             })?;
         }
-        Ok((project.path(&id, Document::Compiled), !compiled.fresh))
+        Ok(CompiledPlan { path: project.path(&id, Document::Compiled), written: !compiled.fresh })
     }
 }

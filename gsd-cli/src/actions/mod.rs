@@ -21,7 +21,7 @@ const RECALL_HITS: usize = 8;
 
 impl Gsd {
     /// The two tools, with the actions that are on offer here.
-    pub fn tools(&self) -> [Tool; 2] {
+    pub fn tools(&self) -> Vec<Tool> {
         action::tools(self.launched_unit().ok().flatten().map(|unit| unit.kind))
     }
 

@@ -175,7 +175,9 @@ impl Run<'_> {
         launch.tool_server = self.options.program.clone().map(|program| {
             let inherited =
                 self.options.server_variables.iter().filter(|(name, _)| !launch.env.iter().any(|(own, _)| own == name));
-            ToolServer { program, args: vec!["mcp".to_owned()], env: inherited.chain(&launch.env).cloned().collect() }
+            let mut server = ToolServer::new(program, ["mcp"]);
+            server.env = inherited.chain(&launch.env).cloned().collect();
+            server
         });
         launch.access = match job.unit.kind {
             UnitKind::ExecuteTask | UnitKind::QuickTask => Access::Edit,

@@ -21,7 +21,7 @@ pub struct Tool {
 }
 
 /// Both tools, with only the actions that a launch of that kind may call, or with `None` all of them.
-pub fn tools(launch: Option<UnitKind>) -> [Tool; 2] {
+pub fn tools(launch: Option<UnitKind>) -> Vec<Tool> {
     let offered = launch.map_or_else(|| Action::NAMES.to_vec(), Action::offered_to);
     let schemas: Vec<_> = offered.iter().filter_map(|name| Some((*name, Action::schema_of(name)?))).collect();
     let usage: Vec<_> = schemas.iter().map(|(name, schema)| usage(name, schema)).collect();
@@ -40,7 +40,7 @@ pub fn tools(launch: Option<UnitKind>) -> [Tool; 2] {
             .to_owned(),
         schema: flatten(INSPECTIONS, [&of::<Inspect>()]),
     };
-    [manage, verify]
+    vec![manage, verify]
 }
 
 /// The schema of one input, in the subset that every provider accepts: no references, unions of types or formats.

@@ -135,3 +135,11 @@ fn headless_speaks_as_gsd_2_does() {
     assert_eq!(cli.json("headless auto").0, 10);
     assert_eq!(cli.json("headless status").1["next"]["action"], "stop");
 }
+
+#[test]
+fn a_headless_stop_keeps_its_agent_and_budget() {
+    let cli = Cli::planned();
+    let (code, stop) = cli.json("headless auto --budget 5 --agent-cmd no-such-agent");
+    assert_eq!(code, 10);
+    assert!(stop.to_string().contains("gsd headless auto --budget 5 --agent-cmd no-such-agent"), "{stop}");
+}

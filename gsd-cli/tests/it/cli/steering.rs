@@ -81,3 +81,12 @@ fn with_no_terminal_a_discussion_waits_and_uat_prints_its_script() {
             ])
     );
 }
+
+#[test]
+fn words_left_outside_any_project_are_refused() {
+    let cli = Cli::new();
+    for command in ["steer faster", "state patch --notes later"] {
+        assert_eq!(cli.json(&format!("-C ../home {command}")).1["error"]["code"], "no_project");
+    }
+    assert!(!cli.scratch().join("home/.gsd").exists());
+}

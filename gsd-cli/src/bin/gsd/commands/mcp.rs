@@ -169,12 +169,12 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let gsd = self.gsd().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        let tools = gsd.tools().map(|tool| {
+        let tools = gsd.tools().into_iter().map(|tool| {
             // Without this, Claude Code hides the tool behind a search.
             let meta = MetaObject(Map::from_iter([("anthropic/alwaysLoad".to_owned(), true.into())]));
             Tool::new(tool.name, tool.description, tool.schema.as_object().cloned().unwrap_or_default()).with_meta(meta)
         });
-        Ok(ListToolsResult::with_all_items(tools.into()))
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(

@@ -57,7 +57,7 @@ pub(crate) struct Compile {
 
 impl Compile {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
-        let (path, written) = app.gsd()?.compile(self.id.as_deref())?;
+        let gsd_cli::CompiledPlan { path, written, .. } = app.gsd()?.compile(self.id.as_deref())?;
         app.print(&json!({"ok": true, "path": path, "written": written}), |text| {
             text.verbatim(if written { format!("Wrote {path}") } else { format!("{path} is up to date") });
         })

@@ -223,7 +223,7 @@ impl Launching {
 }
 
 /// The way past a dirty tree is the same command again, with its agent and specification, which the library cannot know.
-pub(super) fn with_command_as_typed(error: Error) -> Error {
+fn with_command_as_typed(error: Error) -> Error {
     match error {
         Error::Blocked(mut blocked) if blocked.remedy.ends_with(ALLOW_DIRTY) => {
             let mut words = typed_words();
@@ -234,6 +234,17 @@ pub(super) fn with_command_as_typed(error: Error) -> Error {
             blocked.into()
         }
         other => other,
+    }
+}
+
+/// The same, and where the remedy is just to run again, it is this very command.
+pub(super) fn with_rerun_as_typed(error: Error) -> Error {
+    match (error, shlex::try_join(typed_words().iter().map(String::as_str))) {
+        (Error::Blocked(mut blocked), Ok(arguments)) if blocked.remedy == "gsd auto" => {
+            blocked.remedy = format!("gsd {arguments}");
+            blocked.into()
+        }
+        (other, _) => with_command_as_typed(other),
     }
 }
 

@@ -11,7 +11,7 @@ use gsd_cli::{Error, Event, Gsd, Reply, Result, Until};
 use gsd_core::ledger::Spend;
 use serde_json::json;
 
-use super::run::{Launching, Scope, with_command_as_typed};
+use super::run::{Launching, Scope, with_rerun_as_typed};
 use super::{status, values};
 use crate::agent::AgentArgs;
 use crate::app::{App, print_json, refused, signals};
@@ -91,7 +91,7 @@ impl Headless {
                 Error::Interrupted if !limit.is_zero() && began.elapsed() >= limit && !interrupt.is_cancelled() => {
                     refused("timeout", "the run reached its time limit", "Run it again: it goes on from here.")
                 }
-                other => with_command_as_typed(other),
+                other => with_rerun_as_typed(other),
             })
         };
         match self.output_format {
