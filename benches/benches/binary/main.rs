@@ -96,19 +96,25 @@ fn one_task(program: &Path, scale: &Scale) {
     });
     let (statuses, tasks): (Vec<_>, Vec<_>) = by_hand.collect::<Vec<_>>().into_iter().skip(1).unzip();
     let status = median(statuses);
-    let compared = |time: Duration| format!("{:.1}x git status (target: within 10x)", time.div_duration_f64(status));
+    let compared =
+        |time: Duration, status| format!("{:.1}x git status (target: within 10x)", time.div_duration_f64(status));
     row("git status", status, "");
     let task = median(tasks);
-    row("start_task, then complete_task", task, &compared(task));
+    row("start_task, then complete_task", task, &compared(task, status));
 
     let shop = Workshop::new(program);
     shop.fill(scale.files);
     shop.plan(count + 1);
+    // A machine's speed drifts, so this too is compared with statuses from just before and after it.
+    let statuses = || (0..scale.runs).map(|_| shop.git(&["status"]).time).collect::<Vec<_>>();
+    let before = statuses();
     shop.gsd(&["auto", "--until", "slice", "--agent-cmd", AGENT]);
+    let status = median([before, statuses()].concat());
+    row("git status", status, "");
     let launches = Gsd::open(&shop.root).unwrap().launches().unwrap();
     assert!(launches.len() == count + 1 && launches.iter().all(|launch| launch.unit.kind == UnitKind::ExecuteTask));
     let cycle = median(launches.windows(2).skip(1).map(|pair| pair[1].at.duration_since(pair[0].at).unsigned_abs()));
-    row("gsd auto, from launch to launch", cycle, &compared(cycle));
+    row("gsd auto, from launch to launch", cycle, &compared(cycle, status));
 }
 
 fn jobs(program: &Path, scale: &Scale) {
