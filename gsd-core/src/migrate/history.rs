@@ -38,11 +38,12 @@ impl Phase<'_> {
 /// The releases of the planning tree at `base`: the shipped ones first, then by version.
 pub(super) fn read<'a>(source: &'a Source, base: &str, warnings: &mut Vec<Finding>) -> Vec<(Version, Release<'a>)> {
     let mut history = History::default();
-    let Outline { releases, phases, overview } = roadmap::read(source.text(&format!("{base}ROADMAP.md")));
-    let has_words =
-        source.text(&format!("{base}ROADMAP.md")).lines().filter(|line| !line.trim().is_empty()).count() > 1;
+    let roadmap_path = format!("{base}ROADMAP.md");
+    let roadmap_text = source.text(&roadmap_path);
+    let Outline { releases, phases, overview } = roadmap::read(roadmap_text);
+    let has_words = roadmap_text.lines().filter(|line| !line.trim().is_empty()).count() > 1;
     if has_words && phases.is_empty() && releases.is_empty() {
-        let finding = warning("no-phases", &format!("{base}ROADMAP.md"), "no phase was understood in this roadmap");
+        let finding = warning("no-phases", &roadmap_path, "no phase was understood in this roadmap");
         warnings.push(finding.with_remedy("Write each as `### Phase 1: Title`, or add it later with `gsd insert`."));
     }
     releases.into_iter().for_each(|(version, facts)| history.release(&version).facts.merge(facts));

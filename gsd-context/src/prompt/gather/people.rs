@@ -20,7 +20,9 @@ pub(super) fn rules(scene: &Scene) -> [Part; 2] {
     let mut known: Vec<String> = loaded.iter().cloned().collect();
     let mut part = Part::new("rules", "The project's rules", "they bind every unit");
     let mut imports = Vec::new();
-    let files = RULE_FILES.into_iter().filter_map(|path| Some((path, scene.code.read(path)?)));
+    let read = RULE_FILES.map(|path| (path, scene.code.read(path)));
+    let unread: Vec<&str> = read.iter().filter(|(_, text)| text.is_none()).map(|(path, _)| *path).collect();
+    let files = read.into_iter().filter_map(|(path, text)| Some((path, text?)));
     for (index, (path, text)) in files.filter(|(_, text)| !text.trim().is_empty()).enumerate() {
         let is_pointer = index > 0 && RULE_FILES.iter().any(|other| text.trim().strip_prefix('@') == Some(other));
         let imported =
@@ -36,8 +38,7 @@ pub(super) fn rules(scene: &Scene) -> [Part; 2] {
         known.push(text);
     }
     let is_loaded = |path: &&str| scene.request.loaded_rule_files.iter().any(|loaded| loaded == path);
-    let is_unquotable = |path: &&str| scene.code.read(path).is_none() && scene.code.has_file(path);
-    for path in RULE_FILES.into_iter().filter(|path| is_unquotable(path) && !is_loaded(path)) {
+    for path in unread.into_iter().filter(|path| scene.code.has_file(path) && !is_loaded(path)) {
         let pointer = format!("{path} is too large or not UTF-8, so it is not quoted. Read it before you start.\n\n");
         part.add(Piece::new(path).form(Rank::Required, pointer));
     }

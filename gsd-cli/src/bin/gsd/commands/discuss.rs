@@ -9,7 +9,8 @@ use gsd_core::{Document, ItemId};
 use gsd_process::Cancel;
 use serde_json::json;
 
-use super::run::{Launching, with_options_as_typed};
+use super::remedy::with_options_as_typed;
+use super::run::Launching;
 use crate::app::{App, print_json, signals};
 use crate::screen::{self, Person, Text, bold, cyan, dim, progress};
 

@@ -11,6 +11,7 @@ pub(crate) mod manage;
 pub(crate) mod manual;
 pub(crate) mod mcp;
 pub(crate) mod prompts;
+mod remedy;
 pub(crate) mod run;
 pub(crate) mod setup;
 pub(crate) mod shaping;

@@ -1,30 +1,26 @@
 //! `auto`, `next` and `quick`: the commands that launch agents.
 
 use std::env;
-use std::iter::once;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::parser::ValueSource;
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, ValueEnum};
 use gsd_agent::CommandAgent;
-use gsd_cli::{Error, Gsd, Result, RunOptions, Until};
+use gsd_cli::{Gsd, Result, RunOptions, Until};
 use gsd_core::model::Status;
 use gsd_core::{MilestoneId, STATE_DIR, rules};
 use gsd_git::Repo;
 
+use super::remedy::with_options_as_typed;
 use super::setup::{is_unmigrated, read_spec};
 use super::{prompts, values};
-use crate::Cli;
 use crate::agent::{API, AgentArgs, Chooser};
 use crate::app::{App, io_error, refused};
 use crate::screen::{self, Text, findings, progress};
 use crate::settings::Settings;
-
-const ALLOW_DIRTY: &str = "--allow-dirty";
 
 /// Take a goal to verified, merged code, or go on from where things stand
 #[derive(Args)]
@@ -222,90 +218,6 @@ impl Launching {
     }
 }
 
-/// The way past a dirty tree is the same command again, with its agent and specification, which the library cannot know.
-fn with_command_as_typed(error: Error) -> Error {
-    match error {
-        Error::Blocked(mut blocked) if blocked.remedy.ends_with(ALLOW_DIRTY) => {
-            let mut words = typed_words();
-            words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), ALLOW_DIRTY.to_owned());
-            if let Ok(arguments) = shlex::try_join(words.iter().map(String::as_str)) {
-                blocked.remedy = format!("gsd {arguments}");
-            }
-            blocked.into()
-        }
-        other => other,
-    }
-}
-
-/// The same, and where the remedy is just to run again, it is this very command.
-pub(super) fn with_rerun_as_typed(error: Error) -> Error {
-    match (error, shlex::try_join(typed_words().iter().map(String::as_str))) {
-        (Error::Blocked(mut blocked), Ok(arguments)) if blocked.remedy == "gsd auto" => {
-            blocked.remedy = format!("gsd {arguments}");
-            blocked.into()
-        }
-        (other, _) => with_command_as_typed(other),
-    }
-}
-
-/// A stop that another run gets past keeps this one's options, or that run would have another agent and no budget.
-pub(super) fn with_options_as_typed(error: Error) -> Error {
-    match error {
-        Error::Blocked(mut blocked) if !blocked.remedy.ends_with(ALLOW_DIRTY) => {
-            blocked.remedy = with_options(&blocked.remedy, &typed_words()).unwrap_or(blocked.remedy);
-            blocked.into()
-        }
-        other => with_command_as_typed(other),
-    }
-}
-
-/// `remedy`, if it is a run, with those of the `typed` options that it takes and does not set itself.
-fn with_options(remedy: &str, typed: &[String]) -> Option<String> {
-    let words = shlex::split(remedy)?;
-    let name =
-        words.get(1).filter(|name| words[0] == "gsd" && ["auto", "quick", "discuss"].contains(&name.as_str()))?;
-    let mut gsd = Cli::command();
-    gsd.build();
-    let given = gsd.clone().try_get_matches_from(once("gsd").chain(typed.iter().map(String::as_str))).ok()?;
-    let (_, given) = given.subcommand()?;
-    let mut more = Vec::new();
-    for option in gsd.find_subcommand(name)?.get_arguments() {
-        let id = option.get_id().as_str();
-        let long = option.get_long().map(|long| format!("--{long}"));
-        let Some(flag) = long.or_else(|| option.get_short().map(|short| format!("-{short}"))) else { continue };
-        // The specification has been queued with its goal.
-        let is_wanted = !["spec", "json"].contains(&id) && !words.contains(&flag);
-        if is_wanted && given.ids().any(|it| it == id) && given.value_source(id) == Some(ValueSource::CommandLine) {
-            more.push(flag);
-            let values = given.get_raw(id).filter(|_| option.get_action().takes_values());
-            more.extend(values.into_iter().flatten().map(|value| value.to_string_lossy().into_owned()));
-        }
-    }
-    let more = shlex::try_join(more.iter().map(String::as_str)).ok().filter(|more| !more.is_empty())?;
-    Some(format!("{remedy} {more}"))
-}
-
-fn typed_words() -> Vec<String> {
-    env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect()
-}
-
 fn environment() -> impl Iterator<Item = (String, String)> {
     env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_remedy_that_is_a_run_keeps_the_options_but_not_the_goal() {
-        for (typed, remedy, expected) in [
-            ("auto 'A goal' --spec s.md --budget 5 --json", "gsd auto", Some("gsd auto --budget 5")),
-            ("auto --budget=5 --until slice", "gsd auto --budget 10", Some("gsd auto --budget 10 --until slice")),
-            ("-C shop next --agent-cmd 'a b'", "gsd auto", Some("gsd auto -C shop --agent-cmd 'a b'")),
-            ("quick Job --allow-dirty --agent api", "gsd quick", Some("gsd quick --allow-dirty --agent api")),
-            ("auto --agent api", "gsd retry M001", None),
-            ("auto", "gsd auto", None),
-        ] {
-            assert_eq!(super::with_options(remedy, &shlex::split(typed).unwrap()).as_deref(), expected, "{typed}");
-        }
-    }
 }

@@ -31,7 +31,7 @@ impl Report {
     pub(crate) fn run(self, app: &App) -> Result<ExitCode> {
         let gsd = app.gsd()?;
         // A new `.gsd/` would make this folder the root of a project.
-        if self.output.is_none() && !gsd.root().join(STATE_DIR).is_dir() {
+        if self.output.is_none() && !gsd.project().exists() {
             return Err(refused("not_found", "there is no project here", "Start one with `gsd new \"your goal\"`."));
         }
         let html = html::render(&Page::gather(&gsd)?).map_err(|error| io_error("make the report", error))?;

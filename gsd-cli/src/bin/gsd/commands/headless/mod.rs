@@ -11,7 +11,8 @@ use gsd_cli::{Error, Event, Gsd, Reply, Result, Until};
 use gsd_core::ledger::Spend;
 use serde_json::json;
 
-use super::run::{Launching, Scope, with_rerun_as_typed};
+use super::remedy::with_rerun_as_typed;
+use super::run::{Launching, Scope};
 use super::{status, values};
 use crate::agent::AgentArgs;
 use crate::app::{App, print_json, refused, signals};
