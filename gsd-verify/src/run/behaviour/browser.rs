@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use gsd_core::BrowserStep;
 use gsd_process::{find_program, is_root};
-use headless_chrome::Browser;
 
 use super::page::Page;
+use super::tab::{Endpoint, Tab};
 use super::{Address, Background, Fault, POLL};
 use crate::run::Runner;
 use crate::run::excerpt::{plain, quoting};
@@ -59,7 +59,6 @@ pub(super) fn follow(
     };
     let profile = tempfile::tempdir().map_err(|error| unusable(&error))?;
 
-    // The library could launch it, but would leave it running if gsd were killed.
     let mut command = runner.prepare(Command::new(&program));
     command
         .args(FLAGS)
@@ -75,9 +74,12 @@ pub(super) fn follow(
             &plain(&output),
         )));
     };
-    let browser =
-        Browser::connect_with_timeout(endpoint, LAUNCH).map_err(|error| unusable(&error))?;
-    let page = Page::new(&browser, address, server).map_err(|error| unusable(&error))?;
+    let tab = Tab::open(&endpoint).map_err(|error| unusable(&error))?;
+    let page = Page {
+        tab,
+        address,
+        server,
+    };
 
     for (step, number) in steps.iter().zip(1..) {
         if let Err(problem) = page.take(step) {
@@ -105,12 +107,15 @@ pub(super) fn locate(runner: &Runner) -> Result<PathBuf, String> {
 }
 
 /// The browser writes its port and its endpoint's path into the profile once it listens.
-fn wait_for_endpoint(runner: &Runner, profile: &Path, process: &Background) -> Option<String> {
+fn wait_for_endpoint(runner: &Runner, profile: &Path, process: &Background) -> Option<Endpoint> {
     let started = Instant::now();
     while !process.has_ended() && started.elapsed() < LAUNCH {
         let written = fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
         if let [port, path] = written.lines().collect::<Vec<_>>()[..] {
-            return Some(format!("ws://127.0.0.1:{port}{path}"));
+            return Some(Endpoint {
+                port: port.parse().ok()?,
+                path: path.to_owned(),
+            });
         }
         runner.cancel.sleep(POLL);
     }

@@ -8,6 +8,8 @@ mod http;
 mod json;
 #[cfg(feature = "browser")]
 mod page;
+#[cfg(feature = "browser")]
+mod tab;
 mod variables;
 
 use std::time::{Duration, Instant};

@@ -1,17 +1,13 @@
 //! Takes the steps of a browser flow. Each waits for the page to be ready for it.
 
-use std::error::Error;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use gsd_core::BrowserStep;
-use headless_chrome::browser::tab::point::Point;
-use headless_chrome::protocol::cdp::types::Event;
-use headless_chrome::{Browser, Tab};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::tab::Tab;
 use super::{Address, Background, POLL};
 use crate::run::excerpt::clipped;
 
@@ -45,47 +41,12 @@ const FOCUS: &str = "
     return false;";
 
 pub(super) struct Page<'a> {
-    tab: Arc<Tab>,
-    address: &'a Address,
-    server: &'a Background,
-    first_exception: Arc<Mutex<Option<String>>>,
+    pub(super) tab: Tab,
+    pub(super) address: &'a Address,
+    pub(super) server: &'a Background,
 }
 
-impl<'a> Page<'a> {
-    pub(super) fn new(
-        browser: &Browser,
-        address: &'a Address,
-        server: &'a Background,
-    ) -> Result<Self, Box<dyn Error>> {
-        let tab = browser.new_tab()?;
-        let first_exception = Arc::new(Mutex::new(None));
-        let dialog = tab.get_dialog();
-        let exception = Arc::clone(&first_exception);
-        tab.enable_runtime()?
-            .add_event_listener(Arc::new(move |event: &Event| match event {
-                // An open dialog would freeze the page.
-                Event::PageJavascriptDialogOpening(_) => drop(dialog.accept(None)),
-                Event::RuntimeExceptionThrown(thrown) => {
-                    let details = &thrown.params.exception_details;
-                    let text = details
-                        .exception
-                        .as_ref()
-                        .and_then(|exception| exception.description.as_ref());
-                    let mut first = exception.lock().unwrap_or_else(PoisonError::into_inner);
-                    first.get_or_insert_with(|| {
-                        clipped(text.unwrap_or(&details.text), QUOTED_BYTES)
-                    });
-                }
-                _ => {}
-            }))?;
-        Ok(Self {
-            tab,
-            address,
-            server,
-            first_exception,
-        })
-    }
-
+impl Page<'_> {
     pub(super) fn take(&self, step: &BrowserStep) -> Result<(), String> {
         if let Some(path) = &step.open {
             let status = self.open(path)?;
@@ -99,7 +60,7 @@ impl<'a> Page<'a> {
         if let Some(selector) = &step.click {
             let (x, y) = self.with_element(selector, AIM)?;
             self.tab
-                .click_point(Point { x, y })
+                .click(x, y)
                 .map_err(|error| format!("clicking `{selector}` failed: {error}"))?;
         }
         if let Some(text) = &step.expect_text {
@@ -132,12 +93,8 @@ impl<'a> Page<'a> {
                 clipped(&one_line(&text), QUOTED_BYTES)
             );
         }
-        if let Some(exception) = &*self
-            .first_exception
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-        {
-            lines += &format!("\nA script threw {exception}");
+        if let Some(exception) = self.tab.first_exception() {
+            lines += &format!("\nA script threw {}", clipped(exception, QUOTED_BYTES));
         }
         lines
     }
@@ -149,7 +106,7 @@ impl<'a> Page<'a> {
             self.address.resolve(self.address.path(), path)?
         );
         self.tab
-            .navigate_to(&url)
+            .navigate(&url)
             .map_err(|error| format!("{path} did not open: {error}"))?;
         self.wait(|| self.evaluate(STATUS_ONCE_LOADED))
             .ok_or_else(|| format!("{path} never finished loading"))
@@ -160,12 +117,9 @@ impl<'a> Page<'a> {
             selector,
             &format!("const value = {}; {FOCUS}", Value::from(value)),
         )? {
-            let typed = if value.is_empty() {
-                self.tab.press_key("Delete")
-            } else {
-                self.tab.send_character(value)
-            };
-            typed.map_err(|error| format!("typing into `{selector}` failed: {error}"))?;
+            self.tab
+                .replace_selection(value)
+                .map_err(|error| format!("typing into `{selector}` failed: {error}"))?;
         }
         Ok(())
     }
@@ -189,11 +143,7 @@ impl<'a> Page<'a> {
 
     /// `None` for null, for an exception, and while one page gives way to the next.
     fn evaluate<T: DeserializeOwned>(&self, expression: &str) -> Option<T> {
-        let result = self
-            .tab
-            .evaluate(&format!("JSON.stringify({expression})"), false)
-            .ok()?;
-        serde_json::from_str(result.value?.as_str()?).ok()
+        serde_json::from_value(self.tab.evaluate(expression).ok()?).ok()
     }
 
     /// The server ends at the time limit and on cancellation, so watching it covers both.
