@@ -12,8 +12,6 @@ use crate::unit::Stage;
 pub struct ActionDescription {
     /// The name that it is called by.
     pub name: &'static str,
-    /// What it does, in a sentence.
-    pub help: &'static str,
     /// Which units may call it. Outside a launch, anyone may.
     pub callers: Callers,
     /// What calling it does.
@@ -137,7 +135,8 @@ mod tests {
 
     #[test]
     fn an_action_built_in_code_is_held_to_the_schema() {
-        let faults = Action::NewQuickTask(Default::default()).faults();
+        let faults_of = |action: Action| Action::read(json!(action)).unwrap().1;
+        let faults = faults_of(Action::NewQuickTask(Default::default()));
         assert_eq!(faults[0].message, "`goal` is missing: give a string");
 
         let task = json!({"id": "T01", "title": "t", "goal": "g", "steps": ["s"], "files": ["f"],
@@ -145,6 +144,6 @@ mod tests {
         let uat = json!({"name": "n", "do": ["d"], "expect": ["e"]});
         let plan = json!({"action": "plan_slice", "id": "M001/S01", "tasks": [task], "uat": [uat]});
         let (action, _) = Action::read(plan).unwrap();
-        assert_eq!(action.faults(), []);
+        assert_eq!(faults_of(action), []);
     }
 }

@@ -34,15 +34,6 @@ impl Action {
         Ok((action, faults))
     }
 
-    /// The faults that [`Action::read`] would find in an action built in code, such as an empty required field.
-    pub fn faults(&self) -> Vec<Finding> {
-        let arguments = serde_json::to_value(self).unwrap_or_default();
-        match Self::read(arguments) {
-            Ok((_, faults)) => faults,
-            Err(refusal) => refusal.findings,
-        }
-    }
-
     /// The name that it is called by.
     pub fn name(&self) -> &'static str {
         self.kind().name()

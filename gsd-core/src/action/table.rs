@@ -29,7 +29,7 @@ macro_rules! actions {
         /// let mut input = NewQuickTask::default();
         /// input.goal = "Round prices to cents".to_owned();
         /// let action = Action::NewQuickTask(input);
-        /// assert!(action.faults().is_empty());
+        /// assert_eq!(action.name(), "new_quick_task");
         /// ```
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(tag = "action", rename_all = "snake_case")]
@@ -96,7 +96,6 @@ macro_rules! actions {
                 match self {
                     $(Self::$variant => ActionDescription {
                         name: stringify!($name),
-                        help: $help.trim(),
                         callers: $callers,
                         effect: $effect,
                         fields: $fields,
