@@ -217,13 +217,13 @@ impl fmt::Display for UnitKind {
 #[non_exhaustive]
 pub struct UnitDescription {
     /// The name used in JSON, settings and `GSD_UNIT_KIND`.
-    pub name: &'static str,
+    name: &'static str,
     /// What it works on.
     pub scope: Scope,
     /// The sort of work, which decides its model, its access to files and the project's phase.
     pub stage: Stage,
     /// The action that ends it.
-    pub closing_action: ActionKind,
+    pub(crate) closing_action: ActionKind,
     /// What the runner does before launching it.
     pub preparation: Preparation,
     /// What gsd works out for its prompt.

@@ -46,7 +46,7 @@ impl Repo {
     }
 
     /// Whether the repository holds an object.
-    pub fn has_object(&self, id: &Oid) -> Result<bool> {
+    pub(crate) fn has_object(&self, id: &Oid) -> Result<bool> {
         match self.objects().read(id) {
             Ok(_) => Ok(true),
             Err(Error::NotFound { .. }) => Ok(false),

@@ -11,18 +11,18 @@ use crate::unit::Stage;
 #[non_exhaustive]
 pub struct ActionDescription {
     /// The name that it is called by.
-    pub name: &'static str,
+    pub(super) name: &'static str,
     /// Which units may call it. Outside a launch, anyone may.
-    pub callers: Callers,
+    pub(super) callers: Callers,
     /// What calling it does.
     pub effect: Effect,
     /// Which fields of its input it uses.
-    pub fields: Fields,
+    pub(super) fields: Fields,
 }
 
 /// The units that may call an action. A unit's tool lists its actions in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Callers {
+pub(super) enum Callers {
     /// The units whose description names it as their closing action.
     TheUnitItCloses,
     /// The units that write code.
@@ -50,7 +50,7 @@ pub enum Effect {
 
 /// The fields of an input that an action uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fields {
+pub(super) enum Fields {
     /// All of them.
     All,
     /// Part of an input that it shares, as listed in the tool's description: `id, section?`.
@@ -64,7 +64,7 @@ impl ActionKind {
     }
 
     /// The name that it is called by.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         self.description().name
     }
 
@@ -95,7 +95,7 @@ impl ActionKind {
     }
 
     /// The actions that the tool lists in a launch of this kind, its closing action first.
-    pub fn offered_to(unit: UnitKind) -> Vec<Self> {
+    pub(super) fn offered_to(unit: UnitKind) -> Vec<Self> {
         let mut offered = Self::ALL.to_vec();
         offered.retain(|action| action.is_allowed_for(unit));
         offered.retain(|action| action.description().callers != Callers::BuildersUnlisted);

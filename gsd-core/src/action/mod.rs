@@ -7,7 +7,7 @@ mod shape;
 mod table;
 
 #[doc(hidden)]
-pub use description::{ActionDescription, Callers, Effect, Fields};
+pub use description::{ActionDescription, Effect};
 pub use input::*;
 pub use schema::{Tool, tools};
 use serde::de::DeserializeOwned;

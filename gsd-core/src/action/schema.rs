@@ -5,8 +5,9 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::description::Fields;
 use super::shape::is_required;
-use super::{ActionKind, Fields, INSPECTIONS, Inspect};
+use super::{ActionKind, INSPECTIONS, Inspect};
 use crate::UnitKind;
 
 /// A tool as a model sees it.

@@ -88,7 +88,7 @@ macro_rules! actions {
 
         impl ActionKind {
             /// Every action.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub(super) const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The facts about this action. For gsd's own crates, and not stable.
             #[doc(hidden)]

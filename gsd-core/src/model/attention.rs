@@ -25,7 +25,7 @@ pub struct Attention {
 
 impl Attention {
     /// An item, with the id that follows from its facts.
-    pub fn new(kind: AttentionKind, item: ItemId, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: AttentionKind, item: ItemId, message: impl Into<String>) -> Self {
         let message = message.into();
         let facts = format!("{kind}\n{item}\n{message}");
         let mut id = sha1_smol::Sha1::from(facts).digest().to_string();

@@ -33,7 +33,7 @@ pub struct TestedFinding {
     /// As the reviewer sent it.
     pub finding: FindingInput,
     /// What its check showed.
-    pub proof: Proof,
+    proof: Proof,
 }
 
 impl TestedFinding {

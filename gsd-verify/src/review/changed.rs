@@ -33,7 +33,7 @@ pub struct ChangedTest {
     /// It did not exist before.
     pub is_new: bool,
     /// Something keeps it from running, always or on some condition.
-    pub is_skipped: bool,
+    pub(crate) is_skipped: bool,
 }
 
 /// The public functions, outside tests, that a change added or edited, by path and line.

@@ -52,7 +52,7 @@ impl Request {
 
     /// The same request, with more files or folders that it expects to change.
     #[must_use]
-    pub fn with_files(mut self, files: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub(crate) fn with_files(mut self, files: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.files.extend(files.into_iter().map(Into::into));
         self
     }
