@@ -234,6 +234,7 @@ pub struct UnitDescription {
 
 /// The items that a kind of unit works on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// A milestone.
     Milestone,
@@ -261,6 +262,7 @@ impl Scope {
 
 /// A sort of work that several kinds of unit may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stage {
     /// Talking with a person.
     Discuss,

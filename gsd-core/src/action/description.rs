@@ -39,6 +39,7 @@ pub(super) enum Callers {
 
 /// What calling an action does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Effect {
     /// It changes nothing.
     Reads,
