@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use gsd_core::{Artifact, Codebase, Finding, Link, Outline};
+use gsd_core::{Artifact, Codebase, Finding, Link, Outline, STATE_DIR};
 
 use crate::code::{File, MAX_BYTES, Unreadable, decode};
 use crate::{FileChange, Report, Request, check, paths, review};
@@ -177,7 +177,7 @@ impl Sources {
             .git_global(false)
             .require_git(in_repository)
             .parents(in_repository || !folder.is_empty());
-        builder.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".gsd");
+        builder.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != STATE_DIR);
         builder.build().flatten().filter_map(move |entry| {
             let kind = entry.file_type()?;
             let path = self.relative(entry.path())?;

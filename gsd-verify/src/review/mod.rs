@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use gsd_core::Finding;
+use gsd_core::{Finding, STATE_DIR};
 
 pub use self::changed::{ChangedFunction, ChangedTest, changed_functions, changed_tests};
 pub use self::request::Request;
@@ -126,7 +126,7 @@ fn pairs(changes: &[FileChange], report: &mut Report) -> Vec<Pair> {
 fn pair(change: &FileChange, report: &mut Report) -> Option<Pair> {
     let path = &change.path;
     let old_path = change.old_path.as_ref().unwrap_or(path);
-    let is_gsds_own = paths::is_within(path, ".gsd");
+    let is_gsds_own = paths::is_within(path, STATE_DIR);
     if is_gsds_own || !text::is_code(path) && !text::is_code(old_path) {
         return None;
     }
