@@ -234,6 +234,15 @@ fn excerpt(code: &str) -> String {
 }
 
 impl Change<'_> {
+    /// The changed files of the product, as they were before.
+    fn earlier_product(&self) -> impl Iterator<Item = Parsed<'_>> {
+        self.pairs
+            .iter()
+            .filter_map(|pair| pair.before.as_ref())
+            .filter(|file| is_product(file))
+            .filter_map(Parsed::of)
+    }
+
     /// The change to the file that is now at `path`.
     fn pair_of(&self, path: &str) -> Option<&Pair> {
         self.pairs

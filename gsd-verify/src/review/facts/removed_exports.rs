@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gsd_core::Finding;
 
-use super::{Change, Parsed, is_product, is_within};
+use super::{Change, is_product, is_within};
 use crate::code::{File, Item, ItemKind, Role, Taken, Visibility, words};
 use crate::review::{Pair, fingerprint};
 use crate::{Report, paths};
@@ -210,12 +210,7 @@ fn is_helper(change: &Change<'_>, export: &Export<'_>) -> bool {
     if item.kind == ItemKind::Value && export.file.module().imported > Visibility::Private {
         return true;
     }
-    let earlier = change
-        .pairs
-        .iter()
-        .filter_map(|pair| pair.before.as_ref())
-        .filter(|file| is_product(file));
-    earlier.filter_map(Parsed::of).any(|parsed| {
+    change.earlier_product().any(|parsed| {
         let file = parsed.file;
         let mut no_uses = parsed.test_parts();
         no_uses.extend(file.imports().iter().map(|import| import.span.clone()));

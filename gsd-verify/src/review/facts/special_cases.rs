@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gsd_core::Codebase;
 
-use super::{Change, Hit, Parsed, Rule, excerpt, is_product, is_within, literals};
+use super::{Change, Hit, Parsed, Rule, excerpt, is_within, literals};
 use crate::check::stubs::{Definition, functions};
 use crate::code::hollow::{self, Form, Value};
 use crate::code::{File, Node, words};
@@ -173,13 +173,8 @@ fn special_cases(change: &Change<'_>, parsed: Parsed<'_>) -> Vec<Hit> {
 
 /// The literals that the changed product code held before, so that reshaping a table adds no case.
 fn earlier_literals<'a>(change: &'a Change<'_>) -> HashSet<&'a str> {
-    let files = change
-        .pairs
-        .iter()
-        .filter_map(|pair| pair.before.as_ref())
-        .filter(|file| is_product(file));
     let mut known = HashSet::new();
-    for parsed in files.filter_map(Parsed::of) {
+    for parsed in change.earlier_product() {
         let test_parts = parsed.test_parts();
         let nodes = parsed
             .root

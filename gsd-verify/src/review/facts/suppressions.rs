@@ -1,6 +1,6 @@
 //! Comments, attributes and casts that silence a compiler or a linter.
 
-use super::{Change, Hit, Parsed, Rule, excerpt, is_product, is_within};
+use super::{Change, Hit, Parsed, Rule, excerpt, is_within};
 use crate::code::{Node, words};
 
 pub(super) const SUPPRESSION: Rule = Rule {
@@ -24,12 +24,7 @@ fn new_kinds(change: &Change<'_>, parsed: Parsed<'_>) -> Vec<Hit> {
     if found.is_empty() {
         return found;
     }
-    let earlier = change
-        .pairs
-        .iter()
-        .filter_map(|pair| pair.before.as_ref())
-        .filter(|file| is_product(file));
-    for before in earlier.filter_map(Parsed::of) {
+    for before in change.earlier_product() {
         let test_parts = before.test_parts();
         let mut habits = suppressions(before);
         habits.retain(|old| !is_within(&test_parts, old.offset));
