@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::paths::GitPath;
+use crate::program::commit_lines;
 use crate::{Error, Oid, Repo, Result, Snapshot};
 
 const NAME_VARIABLE: &str = "GIT_COMMITTER_NAME";
@@ -168,11 +169,6 @@ impl Repo {
             .args(arguments)
             .arg("--")
             .run()?;
-        let mut lines = Vec::new();
-        for line in String::from_utf8_lossy(&log).lines() {
-            let (commit, text) = line.split_once(' ').unwrap_or((line, ""));
-            lines.push((commit.parse()?, text.to_owned()));
-        }
-        Ok(lines)
+        commit_lines(&log)
     }
 }

@@ -476,6 +476,16 @@ pub(crate) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|record| !record.is_empty())
 }
 
+/// Output in which each line is a commit's id, a space, and some text.
+pub(crate) fn commit_lines(output: &[u8]) -> Result<Vec<(Oid, String)>> {
+    let mut commits = Vec::new();
+    for line in String::from_utf8_lossy(output).lines() {
+        let (id, text) = line.split_once(' ').unwrap_or((line, ""));
+        commits.push((id.parse()?, text.to_owned()));
+    }
+    Ok(commits)
+}
+
 /// Records as `-z` input.
 pub(crate) fn terminated(records: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
     let mut input = Vec::new();

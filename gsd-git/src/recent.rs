@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::program::records;
+use crate::program::{commit_lines, records};
 use crate::{Oid, Repo, Result};
 
 impl Repo {
@@ -18,12 +18,7 @@ impl Repo {
             ])
             .args([&format!("--max-count={count}"), tip.as_str(), "--"])
             .run()?;
-        let mut commits = Vec::new();
-        for line in String::from_utf8_lossy(&log).lines() {
-            let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
-            commits.push((id.parse()?, subject.to_owned()));
-        }
-        Ok(commits)
+        commit_lines(&log)
     }
 
     /// [`files_of`](Self::files_of) for many commits in one run of git. Merges and first commits get no entry.
