@@ -217,13 +217,13 @@ impl fmt::Display for UnitKind {
 #[non_exhaustive]
 pub struct UnitDescription {
     /// The name used in JSON, settings and `GSD_UNIT_KIND`.
-    pub name: &'static str,
+    name: &'static str,
     /// What it works on.
     pub scope: Scope,
     /// The sort of work, which decides its model, its access to files and the project's phase.
     pub stage: Stage,
     /// The action that ends it.
-    pub closing_action: ActionKind,
+    pub(crate) closing_action: ActionKind,
     /// What the runner does before launching it.
     pub preparation: Preparation,
     /// What gsd works out for its prompt.
@@ -234,6 +234,7 @@ pub struct UnitDescription {
 
 /// The items that a kind of unit works on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// A milestone.
     Milestone,
@@ -261,6 +262,7 @@ impl Scope {
 
 /// A sort of work that several kinds of unit may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stage {
     /// Talking with a person.
     Discuss,

@@ -11,20 +11,18 @@ use crate::unit::Stage;
 #[non_exhaustive]
 pub struct ActionDescription {
     /// The name that it is called by.
-    pub name: &'static str,
-    /// What it does, in a sentence.
-    pub help: &'static str,
+    pub(super) name: &'static str,
     /// Which units may call it. Outside a launch, anyone may.
-    pub callers: Callers,
+    pub(super) callers: Callers,
     /// What calling it does.
     pub effect: Effect,
     /// Which fields of its input it uses.
-    pub fields: Fields,
+    pub(super) fields: Fields,
 }
 
 /// The units that may call an action. A unit's tool lists its actions in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Callers {
+pub(super) enum Callers {
     /// The units whose description names it as their closing action.
     TheUnitItCloses,
     /// The units that write code.
@@ -41,6 +39,7 @@ pub enum Callers {
 
 /// What calling an action does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Effect {
     /// It changes nothing.
     Reads,
@@ -52,7 +51,7 @@ pub enum Effect {
 
 /// The fields of an input that an action uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fields {
+pub(super) enum Fields {
     /// All of them.
     All,
     /// Part of an input that it shares, as listed in the tool's description: `id, section?`.
@@ -66,7 +65,7 @@ impl ActionKind {
     }
 
     /// The name that it is called by.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         self.description().name
     }
 
@@ -97,7 +96,7 @@ impl ActionKind {
     }
 
     /// The actions that the tool lists in a launch of this kind, its closing action first.
-    pub fn offered_to(unit: UnitKind) -> Vec<Self> {
+    pub(super) fn offered_to(unit: UnitKind) -> Vec<Self> {
         let mut offered = Self::ALL.to_vec();
         offered.retain(|action| action.is_allowed_for(unit));
         offered.retain(|action| action.description().callers != Callers::BuildersUnlisted);
@@ -137,7 +136,8 @@ mod tests {
 
     #[test]
     fn an_action_built_in_code_is_held_to_the_schema() {
-        let faults = Action::NewQuickTask(Default::default()).faults();
+        let faults_of = |action: Action| Action::read(json!(action)).unwrap().1;
+        let faults = faults_of(Action::NewQuickTask(Default::default()));
         assert_eq!(faults[0].message, "`goal` is missing: give a string");
 
         let task = json!({"id": "T01", "title": "t", "goal": "g", "steps": ["s"], "files": ["f"],
@@ -145,6 +145,6 @@ mod tests {
         let uat = json!({"name": "n", "do": ["d"], "expect": ["e"]});
         let plan = json!({"action": "plan_slice", "id": "M001/S01", "tasks": [task], "uat": [uat]});
         let (action, _) = Action::read(plan).unwrap();
-        assert_eq!(action.faults(), []);
+        assert_eq!(faults_of(action), []);
     }
 }

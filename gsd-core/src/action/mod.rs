@@ -7,7 +7,7 @@ mod shape;
 mod table;
 
 #[doc(hidden)]
-pub use description::{ActionDescription, Callers, Effect, Fields};
+pub use description::{ActionDescription, Effect};
 pub use input::*;
 pub use schema::{Tool, tools};
 use serde::de::DeserializeOwned;
@@ -32,15 +32,6 @@ impl Action {
         let mut faults = Vec::new();
         let action = kind.decode(fields, &mut faults)?;
         Ok((action, faults))
-    }
-
-    /// The faults that [`Action::read`] would find in an action built in code, such as an empty required field.
-    pub fn faults(&self) -> Vec<Finding> {
-        let arguments = serde_json::to_value(self).unwrap_or_default();
-        match Self::read(arguments) {
-            Ok((_, faults)) => faults,
-            Err(refusal) => refusal.findings,
-        }
     }
 
     /// The name that it is called by.
