@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use gsd_core::{Blocked, Unit};
+use gsd_core::{Blocked, Remedy, RunOption, Unit};
 use gsd_git::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -82,6 +82,30 @@ impl LastStop {
                 .repo()
                 .is_ok_and(|repo| repo.require_identity().is_err());
         }
+        match self.blocked.typed_remedy() {
+            // No change to git or to a file renews a run's budget.
+            Remedy::Run {
+                option: Some(RunOption::BudgetCents(_) | RunOption::TokenBudget(_)),
+                ..
+            } => self.unit.as_ref() == next,
+            Remedy::Answer(_) if workspace.lookup().waiting_question().is_none() => false,
+            Remedy::GiveSecrets(_) if !self.lacks_secrets(workspace) => false,
+            _ => self.nothing_has_changed(workspace, next),
+        }
+    }
+
+    fn lacks_secrets(&self, workspace: &Workspace) -> bool {
+        let project = workspace.project();
+        let milestones = project.milestones();
+        milestones.iter().any(|milestone| {
+            let missing = workspace
+                .secrets()
+                .missing(&project, &(&milestone.id).into());
+            missing.as_ref() == Some(&self.blocked)
+        })
+    }
+
+    fn nothing_has_changed(&self, workspace: &Workspace, next: Option<&Unit>) -> bool {
         (self.unit.is_some() || !self.watched.is_empty())
             && self.unit.as_ref() == next
             && self.head == workspace.head_commit()

@@ -61,6 +61,21 @@ pub(crate) fn of(workspace: &Workspace) -> Result<Status> {
     })
 }
 
+/// What has stopped the work on an open item, in a checkout where another item comes first.
+pub(crate) fn stop_of(workspace: &Workspace, id: &ItemId) -> Result<Option<Blocked>> {
+    let project = workspace.project();
+    let ledger = workspace.ledger()?;
+    let unit = rules::unit_for(&project, id);
+    let stop = rules::open_question(&project, id).or_else(|| ledger.exhausted(&unit, None));
+    if stop.is_some() || workspace.store.is_running() {
+        return Ok(stop);
+    }
+    let position = workspace.lookup().position_in(&project, None);
+    let budget = crate::unattended::project_budget(workspace);
+    let stop = last_stop(workspace, &workspace.work()?, &position);
+    Ok(stop.or_else(|| ledger.overspent(&budget)))
+}
+
 /// Why the last run stopped, unless something has changed that may have fixed it.
 fn last_stop(workspace: &Workspace, work: &Work, position: &Position) -> Option<Blocked> {
     let stop = work.last_stop.as_ref()?;

@@ -3,7 +3,7 @@
 use gsd_core::ledger::Outcome;
 use gsd_core::model::Status;
 use gsd_core::rules::{self, Position};
-use gsd_core::{Blocked, ItemId, MilestoneId, RefusalKind, Remedy, Unit, UnitKind};
+use gsd_core::{Blocked, ItemId, MilestoneId, RefusalKind, Remedy, RunCommand, Unit, UnitKind};
 
 use super::prepare::Progress;
 use super::{RunOptions, Runner, Until, last_stop};
@@ -36,7 +36,7 @@ pub(crate) fn auto(workspace: &Workspace, options: &RunOptions) -> Result<()> {
         }
         runner.run_milestones(only.as_ref())
     });
-    last_stop::remember(workspace, result)
+    last_stop::remember(workspace, RunCommand::Auto, result)
 }
 
 fn no_goal(workspace: &Workspace) -> Error {
@@ -181,11 +181,11 @@ impl Runner<'_> {
 
     /// Keeps the reason for `gsd status` to show.
     pub(super) fn record_stop(&self, unit: &Unit, blocked: &Blocked) {
-        // What the ledger says, `status` can see for itself; and a run's own budget ends with the run.
+        // What the ledger says, `status` can see for itself. It does not know a run's own budget.
         let ledger = self.workspace.ledger().unwrap_or_default();
         let limits = [
             ledger.exhausted(unit, None),
-            ledger.overspent(&self.budget()),
+            ledger.overspent(&crate::unattended::project_budget(&self.workspace)),
         ];
         let is_for_secrets = matches!(blocked.typed_remedy(), Remedy::GiveSecrets(_));
         if is_for_secrets || limits.iter().flatten().any(|limit| limit == blocked) {

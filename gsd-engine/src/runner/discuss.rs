@@ -2,12 +2,13 @@
 
 use gsd_core::ledger::Outcome;
 use gsd_core::model::Question;
-use gsd_core::{ItemId, RunCommand, Unit, UnitKind, rules};
+use gsd_core::{ItemId, Remedy, RunCommand, Unit, UnitKind, rules};
 use gsd_process::Cancel;
 
 use super::launch::Job;
-use super::{RunOptions, Runner};
+use super::{RunOptions, Runner, last_stop};
 use crate::Result;
+use crate::journal::LastStop;
 use crate::workspace::Workspace;
 
 pub(crate) fn discuss(
@@ -18,7 +19,17 @@ pub(crate) fn discuss(
 ) -> Result<()> {
     let unit = Unit::new(UnitKind::Discuss, id.clone());
     let result = Runner::run(workspace, options, |runner| {
-        let branch = runner.workspace.write(|it| it.branches().current())?;
+        let branch = runner.workspace.write(|journal| {
+            if journal
+                .work()
+                .last_stop
+                .as_ref()
+                .is_some_and(stopped_a_discussion)
+            {
+                journal.update(|work| work.last_stop = None)?;
+            }
+            journal.branches().current()
+        })?;
         runner.require_readable()?;
         loop {
             answer_questions(&runner.workspace, id, &mut ask)?;
@@ -27,7 +38,18 @@ pub(crate) fn discuss(
             }
         }
     });
-    result.map_err(|error| error.resumed_by(RunCommand::Discuss(id.clone())))
+    last_stop::remember(workspace, RunCommand::Discuss(id.clone()), result)
+}
+
+/// A discussion gets past an earlier discussion's stop, and past no other.
+fn stopped_a_discussion(stop: &LastStop) -> bool {
+    matches!(
+        stop.blocked.typed_remedy(),
+        Remedy::Run {
+            command: RunCommand::Discuss(_),
+            ..
+        }
+    )
 }
 
 /// Puts each waiting question to the person, and stops at one that gets no answer.

@@ -1,7 +1,8 @@
 //! Making sure that `status` shows whatever stopped a run.
 
-use gsd_core::{Blocked, ProjectFile, Remedy, RunOption};
+use gsd_core::{Blocked, ProjectFile, RefusalKind, Remedy, RunCommand};
 
+use crate::actions::stop_for;
 use crate::journal::LastStop;
 use crate::queries::status;
 use crate::workspace::Workspace;
@@ -10,23 +11,43 @@ use crate::{Error, Result};
 /// How many uncommitted files are watched for the change that may end a stop.
 const FILES_WATCHED: usize = 200;
 
-/// Records the stop in `result`, unless `status` shows it already, and passes `result` on.
-pub(super) fn remember<T>(workspace: &Workspace, result: Result<T>) -> Result<T> {
-    if let Err(Error::Blocked(stop)) = &result {
-        // The stop matters more than a failure to record it.
-        let _ = record(workspace, stop);
-    }
-    result
+/// Records whatever stopped a run that `command` continues, and passes `result` on with that command as its remedy.
+pub(super) fn remember<T>(
+    workspace: &Workspace,
+    command: RunCommand,
+    result: Result<T>,
+) -> Result<T> {
+    result.map_err(|error| {
+        if let Some(stop) = stop_for(&error).or_else(|| fault_as_stop(workspace, &error)) {
+            remember_stop(workspace, &stop.resumed_by(command.clone()));
+        }
+        error.resumed_by(command)
+    })
+}
+
+/// Records a stop, unless `status` shows it already.
+pub(crate) fn remember_stop(workspace: &Workspace, stop: &Blocked) {
+    // The stop matters more than a failure to record it.
+    let _ = record(workspace, stop);
+}
+
+/// The stop for an error that the next run would meet too. A wrong request or an interruption leaves nothing in its way.
+fn fault_as_stop(workspace: &Workspace, error: &Error) -> Option<Blocked> {
+    let is_fault = match error {
+        Error::Store(_) | Error::Git(_) | Error::Context(_) | Error::Agent(_) => true,
+        Error::Refused(refusal) => {
+            matches!(refusal.kind(), RefusalKind::Io | RefusalKind::Unwritable)
+        }
+        Error::Blocked(_) | Error::Interrupted => false,
+    };
+    is_fault.then(|| {
+        let mut reason = format!("{error}; {}", error.hint());
+        workspace.secrets().mask().text(&mut reason);
+        Blocked::until(reason, Remedy::RUN_AGAIN)
+    })
 }
 
 fn record(workspace: &Workspace, stop: &Blocked) -> Result<()> {
-    let ends_with_the_run = matches!(
-        stop.typed_remedy(),
-        Remedy::Run {
-            option: Some(RunOption::BudgetCents(_) | RunOption::TokenBudget(_)),
-            ..
-        }
-    );
     let status = status::of(workspace)?;
     let awaits_branch = workspace
         .work()?
@@ -36,7 +57,7 @@ fn record(workspace: &Workspace, stop: &Blocked) -> Result<()> {
         .position
         .blocked
         .is_some_and(|it| it.reason == stop.reason || awaits_branch);
-    if ends_with_the_run || is_shown || status.running {
+    if is_shown || status.running {
         return Ok(());
     }
     let mut files = workspace.repo()?.dirty_tracked().unwrap_or_default();

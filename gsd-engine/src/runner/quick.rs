@@ -50,7 +50,7 @@ pub(crate) fn quick(
         QuickKind::Job => RunCommand::Quick,
         QuickKind::BugFix => RunCommand::Fix,
     };
-    last_stop::remember(workspace, result.map_err(|error| error.resumed_by(command)))
+    last_stop::remember(workspace, command, result)
 }
 
 /// Goes on with one quick task, unless it is closed.
@@ -69,7 +69,7 @@ pub(crate) fn resume_quick(
         runner.require_readable()?;
         runner.run_quick_task(id)
     });
-    result.map_err(|error| error.resumed_by(RunCommand::QuickTask(id.clone())))
+    last_stop::remember(workspace, RunCommand::QuickTask(id.clone()), result)
 }
 
 /// The goal and the specification as they are kept, where either may stand in for the other.

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::branch_run::{BranchRun, BranchRuns, branch_of, home_root, in_checkout};
 use super::remedy;
+use crate::queries::status::stop_of;
 use crate::workspace::Workspace;
 use crate::{Gsd, Result, Status};
 
@@ -124,14 +125,11 @@ pub(super) fn status_of(checkout: &Gsd, id: &ItemId) -> Result<Status> {
     {
         return Ok(status);
     }
-    let project = checkout.project();
-    let unit = rules::unit_for(&project, id);
     status.position.milestone = None;
     status.position.next = None;
     status.position.blocked = None;
-    if project.status(id) == Some(ItemStatus::Open) {
-        let exhausted = checkout.workspace.ledger()?.exhausted(&unit, None);
-        status.position.blocked = rules::open_question(&project, id).or(exhausted);
+    if checkout.project().status(id) == Some(ItemStatus::Open) {
+        status.position.blocked = stop_of(&checkout.workspace, id)?;
     }
     Ok(status)
 }

@@ -128,17 +128,22 @@ fn deliver(gsd: &Gsd, kind: Kind, options: &RunOptions, how: &Unattended) -> Res
         pull_request::require_ready(&home)?;
     }
     let request = read_request(gsd, kind, options, how)?;
-    let Some(mut run) = start::branch_run(&home, &request)? else {
+    let run = start::branch_run(&home, &request).inspect_err(|error| remember(&home, error))?;
+    let Some(mut run) = run else {
         return Supervised::new(gsd, &request, options)?.run();
     };
     let id = run.id.clone().ok_or_else(start::no_goal)?;
-    let checkout = worktree::ready(&home, &mut run, &id).inspect_err(|error| {
+    let checkout = worktree::ready(&home, &mut run, &id);
+    let checkout = checkout.inspect_err(|error| {
+        if let Some(unready) = run.open(&home) {
+            remember(&unready, error);
+        }
         if let Error::Blocked(blocked) = error {
             supervise::announce(gsd, blocked, how, AfterStop::Ends);
         }
     })?;
     if run.worktree.is_none() {
-        start::check_out(&home, &id)?;
+        start::check_out(&home, &id).inspect_err(|error| remember(&home, error))?;
     }
     let mut supervised = Supervised::new(&checkout, &request, options)?;
     supervised.only(&id, run.worktree.is_some() && checkout.root() != gsd.root());
@@ -150,6 +155,13 @@ fn deliver(gsd: &Gsd, kind: Kind, options: &RunOptions, how: &Unattended) -> Res
         open_pull_request(&home, Some(&id.to_string()))?;
     }
     Ok(())
+}
+
+/// Keeps a stop that came before the runner began, for `status` to show.
+fn remember(checkout: &Gsd, error: &Error) {
+    if let Error::Blocked(stop) = error {
+        runner::remember_stop(&checkout.workspace, stop);
+    }
 }
 
 fn read_request<'a>(

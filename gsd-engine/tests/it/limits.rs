@@ -1,7 +1,9 @@
 //! Spending is bounded, and trouble outside a task is not blamed on it.
 
 use gsd_engine::gsd_agent::{Ending, Usage};
-use gsd_engine::{Error, Patch, Until};
+use gsd_engine::gsd_core::Blocked;
+use gsd_engine::unattended::{self, Kind, Unattended};
+use gsd_engine::{Error, Patch, RunOptions, Until};
 use serde_json::json;
 
 use crate::support::*;
@@ -12,6 +14,10 @@ fn count(agent: &Script, kind: &str) -> usize {
         .iter()
         .filter(|unit| unit.starts_with(kind))
         .count()
+}
+
+fn shown_stop(world: &World) -> Option<Blocked> {
+    world.gsd.status().unwrap().position.blocked
 }
 
 fn costing(dollars: f64) -> std::sync::Arc<Script> {
@@ -153,13 +159,73 @@ fn a_budget_stops_before_the_next_launch_and_reaches_the_agent() {
         turn.report.usage = Some(Usage::new(0, 0, Some(1.0)));
         turn.behave();
     });
-    blocked(world.auto_with(&agent, |options| options.budget_usd = Some(2.5)));
+    let stop = blocked(world.auto_with(&agent, |options| options.budget_usd = Some(2.5)));
     assert_eq!(*offered.lock().unwrap(), [Some(2.5), Some(1.5), Some(0.5)]);
-    assert_eq!(
-        world.gsd.status().unwrap().position.blocked,
-        None,
-        "a run's budget ends with the run"
+    assert_eq!(stop.remedy, "gsd auto --budget 2.5");
+    world.git(&["branch", "unrelated"]);
+    assert_eq!(shown_stop(&world), Some(stop));
+
+    world
+        .auto_with(&agent, |options| options.until = Until::Unit)
+        .unwrap();
+    assert_eq!(shown_stop(&world), None);
+}
+
+#[test]
+fn status_shows_the_spent_budget_of_a_quick_task_or_a_discussion() {
+    let world = World::new();
+    world.gsd.new_milestone(GOAL, None).unwrap();
+    let mut options = RunOptions::new(Script::new(|turn| {
+        turn.report.usage = Some(Usage::new(1000, 50, None));
+    }));
+    options.budget_tokens = Some(1000);
+
+    let stop = blocked(world.gsd.discuss(None, &options, |_, _| None).map(drop));
+    assert!(
+        stop.remedy.starts_with("gsd discuss M001 --token-budget"),
+        "{stop:?}"
     );
+    assert_eq!(shown_stop(&world), Some(stop));
+
+    let stop = blocked(world.gsd.quick(Some("Greet"), &options).map(drop));
+    assert!(
+        stop.remedy.starts_with("gsd quick --token-budget"),
+        "{stop:?}"
+    );
+    assert_eq!(shown_stop(&world), Some(stop));
+}
+
+#[test]
+fn status_shows_what_stopped_a_worktree_run() {
+    let world = World::new();
+    world.gsd.new_milestone(GOAL, None).unwrap();
+    let mut options = RunOptions::new(Script::new(|turn| {
+        turn.report.usage = Some(Usage::new(0, 0, Some(1.0)));
+    }));
+    options.goal = Some("Greet".to_owned());
+    options.budget_usd = Some(1.0);
+    let mut how = Unattended::default();
+    how.worktree = true;
+    for setup in ["exit 3", "exit 0"] {
+        world.prefer(&format!("worktree_setup: {setup}"));
+        let stop = blocked(unattended::run(&world.gsd, Kind::Quick, &options, &how));
+        let run = unattended::worktree_runs(&world.gsd).unwrap().remove(0);
+        assert_eq!(run.status.position.blocked, Some(stop), "{setup}");
+    }
+}
+
+#[test]
+fn status_shows_an_error_that_ended_a_run() {
+    let world = World::new();
+    world.prefer("context_budget: 1000");
+    world
+        .gsd
+        .new_milestone(&"Greet each guest. ".repeat(400), None)
+        .unwrap();
+    let error = world.auto(&Script::good()).unwrap_err();
+    let stop = shown_stop(&world).unwrap();
+    assert!(stop.reason.contains(&error.to_string()), "{stop:?}");
+    assert_eq!(stop.remedy, "gsd auto");
 }
 
 #[test]
@@ -311,7 +377,7 @@ fn a_second_runner_is_refused_while_readers_and_writers_go_on() {
     let world = World::new();
     let outside = world.gsd.clone();
     let agent = Script::first_go_at(T1, move |turn| {
-        let second = outside.run(&gsd_engine::RunOptions::new(Script::good()));
+        let second = outside.run(&RunOptions::new(Script::good()));
         assert!(matches!(second, Err(Error::Refused(refusal)) if refusal.code == "busy"));
         assert_eq!(
             outside.status().unwrap().launches[0].unit.id.to_string(),
@@ -348,7 +414,7 @@ fn writers_side_by_side_lose_nothing() {
 
 #[test]
 fn quick_tasks_on_different_branches_share_no_id() {
-    let (world, options) = (World::new(), gsd_engine::RunOptions::new(Script::good()));
+    let (world, options) = (World::new(), RunOptions::new(Script::good()));
     for nth in 1..=4 {
         world.git(&["switch", "-q", "-c", &format!("feature-{nth}"), "main"]);
         assert_eq!(
