@@ -52,7 +52,7 @@ pub(crate) fn begin(store: &Store, launch: u32, prompt: &str) {
     let _ = fs::write(path(store, launch, "prompt.md"), prompt);
     let _ = fs::write(path(store, launch, "jsonl"), "");
     if launch.is_multiple_of(PRUNE_EVERY) {
-        prune(store, launch);
+        prune(store, launch, ALL_LOGS_BYTES);
     }
 }
 
@@ -114,14 +114,14 @@ fn shorten(value: &mut Value) {
     }
 }
 
-/// Deletes the oldest launches' files once the newer ones have used up the room for logs.
-fn prune(store: &Store, latest: u32) {
+/// Deletes the oldest launches' files once the newer ones have used up `room`, in bytes.
+fn prune(store: &Store, latest: u32, room: u64) {
     let mut total = 0;
     for launch in (1..latest).rev() {
         for ending in ["jsonl", "prompt.md"] {
             let file = path(store, launch, ending);
             total += file.metadata().map_or(0, |it| it.len());
-            if total > ALL_LOGS_BYTES {
+            if total > room {
                 let _ = fs::remove_file(file);
             }
         }
@@ -168,5 +168,22 @@ impl Tail {
             .split(|byte| *byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok())
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_logs_go_once_the_newer_ones_fill_the_room() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(folder.path(), folder.path().join("local"));
+        for launch in 1..=4 {
+            begin(&store, launch, "ten bytes.");
+        }
+        prune(&store, 4, 25);
+        let is_kept = |launch| path(&store, launch, "prompt.md").exists();
+        assert_eq!([1, 2, 3, 4].map(is_kept), [false, true, true, true]);
     }
 }

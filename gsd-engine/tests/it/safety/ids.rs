@@ -37,3 +37,27 @@ fn a_goal_in_another_worktree_keeps_its_id_though_plans_are_ignored() {
     world.as_person("git worktree remove --force ../first; rm -r .gsd");
     assert_eq!(next_id(&world), "M002");
 }
+
+#[test]
+fn goals_on_two_branches_each_land_on_their_own() {
+    let world = World::new();
+    for (branch, slice) in [("first", S1), ("second", "M002/S01")] {
+        world.git(&["switch", "-qc", branch, "main"]);
+        world
+            .auto_with(&Script::good(), |options| options.until = Until::Slice)
+            .unwrap();
+        let mut landings = world.subjects(branch);
+        landings.retain(|subject| subject.starts_with("feat("));
+        assert_eq!(landings, [format!("feat({slice}): one greeting")]);
+    }
+}
+
+#[test]
+fn a_goal_in_the_flat_layout_keeps_its_id() {
+    let world = World::new();
+    world.write(
+        ".gsd/phases/01-greetings/01-ROADMAP.md",
+        "# M001: Greetings\n\n## Slices\n\n- [x] **S01: Names**\n",
+    );
+    assert_eq!(next_id(&world), "M002");
+}

@@ -28,6 +28,19 @@ fn what_a_planner_wipes_is_announced_and_comes_back() {
 }
 
 #[test]
+fn a_loss_is_announced_although_the_runner_was_killed() {
+    let world = World::new();
+    world.write("notes.txt", "mine\n");
+    // A copy taken during the launch is what SIGKILL would have left.
+    world.quick_job("rm notes.txt; cp -a . ../killed");
+    let killed = world.beside(&world.scratch().join("killed"));
+    assert!(!killed.gsd.stop().unwrap());
+    assert!(killed.said().contains("notes.txt"), "{}", killed.said());
+    killed.follow_each_way_back();
+    assert_eq!(killed.read("notes.txt"), "mine\n");
+}
+
+#[test]
 fn an_edit_that_a_task_overwrites_is_announced() {
     let world = World::new();
     world.write("README.md", "half an edit\n");

@@ -104,6 +104,26 @@ fn a_trunk_that_is_checked_out_elsewhere_gets_the_work() {
 }
 
 #[test]
+fn a_trunk_that_cannot_be_fast_forwarded_is_left_alone_with_a_way_on() {
+    let world = World::new();
+    world.plan();
+    world.git(&["worktree", "add", "-q", "../other", "main"]);
+    let other = world.beside(&world.scratch().join("other"));
+    other.write(HELLO.0, DRAFT);
+    let tip = world.git(&["rev-parse", "main"]);
+    world
+        .auto_with(&Script::good(), |options| options.until = Until::Slice)
+        .unwrap();
+
+    assert_eq!(world.git(&["rev-parse", "main"]), tip);
+    assert_eq!(other.read(HELLO.0), DRAFT);
+    let merge = "git merge milestone/M001";
+    assert!(world.said().contains(merge), "{}", world.said());
+    other.as_person(&format!("rm -r greet; {merge}"));
+    assert_eq!(other.read(HELLO.0), HELLO.1);
+}
+
+#[test]
 fn steering_on_the_slice_and_on_the_trunk_both_reach_the_agent() {
     let world = World::new();
     let agent = Script::good();
