@@ -143,6 +143,15 @@ pub enum Remedy {
     DetachWorktree(String),
     /// Stash these paths.
     Stash(Vec<String>),
+    /// Commit a person's files, which the checks of an item need.
+    Commit {
+        /// The item.
+        id: ItemId,
+        /// The files.
+        paths: Vec<String>,
+    },
+    /// Take back a finished item.
+    Undo(ItemId),
     /// Each of these in turn.
     Sequence(Vec<Remedy>),
     /// Any other command line.
@@ -199,6 +208,12 @@ impl Remedy {
             command: RunCommand::Auto,
             option: Some(option),
         }
+    }
+
+    /// `text` as one shell word, for gsd's own crates where a message quotes a command.
+    #[doc(hidden)]
+    pub fn shell_word(text: &str) -> Cow<'_, str> {
+        quote(text)
     }
 }
 
@@ -271,10 +286,15 @@ impl fmt::Display for Remedy {
                 write!(f, "git branch -m {} {}", quote(from), quote(to))
             }
             Self::DetachWorktree(folder) => write!(f, "git -C {} switch --detach", quote(folder)),
-            Self::Stash(paths) => {
-                let paths: Vec<_> = paths.iter().map(|path| quote(path)).collect();
-                write!(f, "git stash push --all -- {}", paths.join(" "))
+            Self::Stash(paths) => write!(f, "git stash push --all -- {}", quote_all(paths)),
+            Self::Commit { id, paths } => {
+                let paths = quote_all(paths);
+                write!(
+                    f,
+                    "git add -- {paths} && git commit -m 'Add what {id} needs' -- {paths}"
+                )
             }
+            Self::Undo(id) => write!(f, "gsd undo {id}"),
             Self::Sequence(steps) => {
                 let steps: Vec<_> = steps.iter().map(ToString::to_string).collect();
                 f.write_str(&steps.join(" && "))
@@ -311,6 +331,11 @@ impl fmt::Display for RunOption {
 /// `text` as one shell word. A NUL cannot be quoted, and no argument can hold one.
 fn quote(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or(Cow::Borrowed(text))
+}
+
+fn quote_all(words: &[String]) -> String {
+    let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
+    words.join(" ")
 }
 
 #[cfg(test)]

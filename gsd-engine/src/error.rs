@@ -149,8 +149,3 @@ impl From<Vec<Finding>> for Error {
             .into()
     }
 }
-
-/// `text` as one word of a shell command line.
-pub(crate) fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| text.to_owned(), Into::into)
-}

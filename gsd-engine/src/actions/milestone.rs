@@ -3,11 +3,10 @@
 use gsd_core::action::{Action, ValidateMilestone};
 use gsd_core::ledger::{Allowance, Entry};
 use gsd_core::model::{Land, Status, Summary, ValidationVerdict};
-use gsd_core::{Document, Draft, Evidence, ItemId, MilestoneId, Project, rules, views};
+use gsd_core::{Document, Draft, Evidence, ItemId, MilestoneId, Project, Remedy, rules, views};
 use serde_json::json;
 
 use super::Success;
-use crate::error::shell_word;
 use crate::journal::Journal;
 use crate::workspace::{Workspace, today};
 use crate::{Event, Result};
@@ -160,7 +159,7 @@ fn finish(
     if wants_pull_request {
         journal.workspace.note(format!(
             "{id} is ready for a pull request: `git push -u origin {}`, with {description} as its description.",
-            shell_word(trunk)
+            Remedy::shell_word(trunk)
         ));
     }
     Ok(())

@@ -206,7 +206,7 @@ impl<'a> Branches<'a> {
             "the branch {} is in use by the project in {}. Finish that slice first; \
              `unique_milestone_ids` keeps projects apart",
             slice_branch(slice),
-            crate::error::shell_word(&folder)
+            Remedy::shell_word(&folder)
         );
         Err(Error::blocked(reason, Remedy::FinishSliceIn(folder)))
     }

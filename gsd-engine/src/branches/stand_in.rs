@@ -1,13 +1,12 @@
 //! git lets one worktree have a branch. While another has the trunk, gsd works on a branch that stands in
 //! for it, and keeps the two level by fast-forwards.
 
-use gsd_core::{Finding, MilestoneId};
+use gsd_core::{Finding, MilestoneId, Remedy};
 use gsd_git::Oid;
 use serde::{Deserialize, Serialize};
 
 use super::{Branches, choice, milestone_branch};
 use crate::Result;
-use crate::error::shell_word;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct StandIn {
@@ -92,10 +91,8 @@ impl Branches<'_> {
             return Ok(());
         }
         let message = format!("{trunk} could not be fast-forwarded to {branch}: {error}");
-        let remedy = format!(
-            "Where {trunk} is checked out, run `git merge {}`.",
-            shell_word(branch)
-        );
+        let merge = Remedy::Merge(branch.clone());
+        let remedy = format!("Where {trunk} is checked out, run `{merge}`.");
         (self.journal.workspace)
             .warn(Finding::warning("not-on-trunk", "", message).with_remedy(remedy));
         stand_in.reported = Some(ours);

@@ -12,7 +12,6 @@ use gsd_verify::{Alteration, PathKind, UncommittedKind};
 use super::{Checked, EarlierPasses, Gate, Run, uncommitted};
 use crate::Result;
 use crate::checkpoints::changed_paths;
-use crate::error::shell_word;
 
 /// What the checks showed on the tree that will land.
 pub(crate) struct CheckedCommit {
@@ -231,11 +230,11 @@ impl Uncommitted {
             "the checks of {id} pass only with your uncommitted changes to {}. Commit those that it needs",
             self.persons.join(", ")
         );
-        let paths: Vec<_> = self.persons.iter().map(|path| shell_word(path)).collect();
-        let paths = paths.join(" ");
-        let commit =
-            format!("git add -- {paths} && git commit -m 'Add what {id} needs' -- {paths}");
-        Some(Blocked::until(reason, Remedy::Shell(commit)))
+        let commit = Remedy::Commit {
+            id: id.clone(),
+            paths: self.persons.clone(),
+        };
+        Some(Blocked::until(reason, commit))
     }
 }
 

@@ -93,10 +93,7 @@ fn require_trunk_passes(workspace: &Workspace, candidate: &Candidate) -> Result<
         "a git hook changed {id} again as it landed, and its checks now fail. Undo it, and fix the hook.\n{}",
         errors_in(&evidence)
     );
-    Err(Error::blocked(
-        reason,
-        Remedy::Shell(format!("gsd undo {id}")),
-    ))
+    Err(Error::blocked(reason, Remedy::Undo(id)))
 }
 
 fn commit(
@@ -233,7 +230,7 @@ fn cannot_land(journal: &Journal, candidate: &Candidate, error: &gsd_git::Error)
         && journal.project().preferences().git.land != Land::Branch
     {
         let other = milestone_branch(&slice.milestone);
-        let create = format!("git branch {other} {}", crate::error::shell_word(trunk));
+        let create = format!("git branch {other} {}", Remedy::shell_word(trunk));
         reason += &format!(
             "\nIf {trunk} is protected: `{create} && {}`",
             Remedy::SetTrunk(other)
