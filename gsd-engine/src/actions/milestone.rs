@@ -1,7 +1,7 @@
 //! Validating and completing a milestone.
 
 use gsd_core::action::{Action, ValidateMilestone};
-use gsd_core::ledger::{Allowance, Entry};
+use gsd_core::ledger::Allowance;
 use gsd_core::model::{Land, Status, Summary, ValidationVerdict};
 use gsd_core::{Document, Draft, Evidence, ItemId, MilestoneId, Project, Remedy, rules, views};
 use serde_json::json;
@@ -98,7 +98,7 @@ fn record_verdict(
     let id = ItemId::from(milestone);
     journal.branches().require_on(trunk)?;
     let may_remediate =
-        journal.workspace.launch.is_none() || journal.ledger()?.allows(Allowance::Remediation, &id);
+        journal.workspace.launch.is_none() || journal.may_draw(Allowance::Remediation, &id)?;
     let code = journal.workspace.sources();
     let mut draft = journal.project().draft();
     let accepted = rules::validate_milestone(&mut draft, &code, input, evidence, may_remediate)?;
@@ -109,8 +109,7 @@ fn record_verdict(
         finish(journal, draft, milestone, trunk)?;
     } else {
         if let Some(allowance) = accepted.draws {
-            let id = id.clone();
-            journal.append(&Entry::Drew { allowance, id })?;
+            journal.draw(allowance, &id)?;
         }
         journal.update(|work| work.submissions.withdraw(&id))?;
         journal.commit_edits(&id, trunk, "Validate the milestone", draft.finish()?)?;

@@ -3,7 +3,7 @@
 use gsd_core::action::{
     Action, AskUser, PlanMilestone, PlanSlice, ReassessRoadmap, SaveContext, SaveResearch,
 };
-use gsd_core::ledger::{Allowance, Entry};
+use gsd_core::ledger::Allowance;
 use gsd_core::rules::{self, Accepted};
 use gsd_core::{Draft, Edits, Finding, ItemId, Refusal, RefusalKind, Unit, UnitKind};
 
@@ -76,9 +76,7 @@ pub(super) fn plan_slice(journal: &mut Journal, input: &PlanSlice) -> Result<Suc
 pub(super) fn reassess_roadmap(journal: &mut Journal, input: &ReassessRoadmap) -> Result<Success> {
     let (milestone, _) = rules::find_milestone(&journal.project(), &input.id)?;
     let may_grow = journal.workspace.launch.is_none()
-        || journal
-            .ledger()?
-            .allows(Allowance::Growth, &milestone.into());
+        || journal.may_draw(Allowance::Growth, &milestone.into())?;
     let code = journal.workspace.sources();
     let action = Action::ReassessRoadmap(input.clone());
     write_plan(journal, action, "Reassess the roadmap", |draft| {
@@ -162,8 +160,7 @@ fn write_plan(
 
     let Planned { accepted, edits } = planned;
     if let Some(allowance) = accepted.draws {
-        let id = id.clone();
-        journal.append(&Entry::Drew { allowance, id })?;
+        journal.draw(allowance, &id)?;
     }
     if accepted.draws == Some(Allowance::Replan) {
         journal.update(|work| work.started.clear_checks(&id))?;

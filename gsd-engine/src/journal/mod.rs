@@ -11,7 +11,7 @@ mod work;
 
 use std::time::SystemTime;
 
-use gsd_core::ledger::{Entry, Ledger};
+use gsd_core::ledger::{Allowance, Entry, Ledger};
 use gsd_core::{
     Document, Draft, Edits, Finding, ItemId, MilestoneId, Project, ProjectFile, STATE_DIR, Writer,
     rules, views,
@@ -159,6 +159,17 @@ impl Journal {
 
     pub(crate) fn append(&self, entry: &Entry) -> Result<()> {
         Ok(self.writer.append(entry)?)
+    }
+
+    /// Whether an item has any of an allowance left.
+    pub(crate) fn may_draw(&self, allowance: Allowance, id: &ItemId) -> Result<bool> {
+        Ok(self.ledger()?.allows(allowance, id))
+    }
+
+    /// Uses up one of an item's allowance.
+    pub(crate) fn draw(&self, allowance: Allowance, id: &ItemId) -> Result<()> {
+        let id = id.clone();
+        self.append(&Entry::Drew { allowance, id })
     }
 
     /// The repository, cleared of what a killed git left in it.

@@ -1,6 +1,6 @@
 //! Going on past a stop, with the work that it does not hold up.
 
-use gsd_core::ledger::{Allowance, Entry};
+use gsd_core::ledger::Allowance;
 use gsd_core::{Blocked, ItemId, MilestoneId, Remedy, SliceRef, Unit, rules};
 use gsd_git::Message;
 
@@ -169,8 +169,7 @@ impl Runner<'_> {
             let message = journal
                 .history()?
                 .with_trailers(message, &id, CommitKind::Merge);
-            let allowance = Allowance::FixTask;
-            let may_add = journal.ledger()?.allows(allowance, &id);
+            let may_add = journal.may_draw(Allowance::FixTask, &id)?;
             let Some(marked) = repo
                 .merge_with_markers(&branch, &trunk, &message)?
                 .filter(|_| may_add)
@@ -184,10 +183,7 @@ impl Runner<'_> {
             };
             journal.checkpoints().shelve_within(&id)?;
             repo.require_room_for(&marked.commit)?;
-            journal.append(&Entry::Drew {
-                allowance,
-                id: id.clone(),
-            })?;
+            journal.draw(Allowance::FixTask, &id)?;
             journal.update(|work| {
                 work.submissions.withdraw(&id);
                 work.last_stop = None;

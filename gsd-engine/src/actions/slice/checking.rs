@@ -1,6 +1,6 @@
 //! Checking a slice, and adding a task when its checks fail.
 
-use gsd_core::ledger::{Allowance, Entry};
+use gsd_core::ledger::Allowance;
 use gsd_core::{Blocked, Checks, Draft, ItemId, Refusal, SliceRef, rules};
 use gsd_git::Snapshot;
 
@@ -104,15 +104,12 @@ pub(super) fn commit_fix_task(
     let id = ItemId::from(slice);
     rules::ready_slice(&journal.project(), slice)?;
     let allowance = Allowance::FixTask;
-    if !journal.ledger()?.allows(allowance, &id) {
+    if !journal.may_draw(allowance, &id)? {
         let stop = allowance.exhausted(&id);
         let reason = format!("{stop}. `gsd accept {id} --reason …` lands it as it is.\n{faults}");
         return Err(Error::blocked(reason, stop.typed_remedy()));
     }
-    journal.append(&Entry::Drew {
-        allowance,
-        id: id.clone(),
-    })?;
+    journal.draw(allowance, &id)?;
     let mut draft = journal.project().draft();
     let task = plan(&mut draft)?;
     journal.update(|work| {

@@ -51,7 +51,7 @@ fn add_fix_task(
     let lines: Vec<String> = proven.iter().map(ToString::to_string).collect();
     let lines = lines.join("\n");
 
-    if !journal.ledger()?.allows(Allowance::FixTask, &id) {
+    if !journal.may_draw(Allowance::FixTask, &id)? {
         // If a person lands the slice as it is, the faults must not be forgotten.
         journal.change(|draft| rules::record_findings(draft, slice, tested))?;
     }
