@@ -12,6 +12,7 @@ use gsd_verify::{Alteration, PathKind, UncommittedKind};
 use super::{Checked, EarlierPasses, Gate, Run, uncommitted};
 use crate::Result;
 use crate::checkpoints::changed_paths;
+use crate::launches::all_stray_changes;
 
 /// What the checks showed on the tree that will land.
 pub(crate) struct CheckedCommit {
@@ -83,27 +84,39 @@ impl Gate<'_> {
         checks: &Checks,
         checkpoint: &Snapshot,
     ) -> Result<Option<Blocked>> {
-        let repo = self.workspace.repo()?;
-        let mut uncommitted = self.uncommitted(&repo, id, &repo.snapshot()?, Some(checkpoint))?;
-        if checks.is_empty() || uncommitted.is_empty() {
+        let matters = |it: &Uncommitted| !checks.is_empty() && !it.is_empty();
+        let Some((Verdict::Fail, mut uncommitted)) =
+            self.verdict_as_committed(id, checks, Some(checkpoint), matters)?
+        else {
             return Ok(None);
-        }
-        let checked = self.check_without(&repo, id, checks, None, &uncommitted)?;
-        let has_failed = checked.is_ok_and(|it| it.evidence.verdict() == Verdict::Fail);
+        };
         // No fix task will follow, so it is for the person to commit an agent's leftovers too.
         uncommitted.persons.append(&mut uncommitted.strays);
-        Ok(uncommitted.stop(id).filter(|_| has_failed))
+        Ok(uncommitted.stop(id))
     }
 
     /// For checks that fail on disk: whether they pass once what is uncommitted is set aside.
     pub(super) fn passes_as_committed(&self, id: &ItemId, checks: &Checks) -> Result<bool> {
+        let matters = |it: &Uncommitted| it.of_agents().next().is_some();
+        let found = self.verdict_as_committed(id, checks, None, matters)?;
+        Ok(found.is_some_and(|(verdict, _)| verdict != Verdict::Fail))
+    }
+
+    /// The verdict without what is uncommitted, and what that is. `None` unless it `matters` and can be set aside.
+    fn verdict_as_committed(
+        &self,
+        id: &ItemId,
+        checks: &Checks,
+        checkpoint: Option<&Snapshot>,
+        matters: impl FnOnce(&Uncommitted) -> bool,
+    ) -> Result<Option<(Verdict, Uncommitted)>> {
         let repo = self.workspace.repo()?;
-        let uncommitted = self.uncommitted(&repo, id, &repo.snapshot()?, None)?;
-        if uncommitted.of_agents().next().is_none() {
-            return Ok(false);
+        let uncommitted = self.uncommitted(&repo, id, &repo.snapshot()?, checkpoint)?;
+        if !matters(&uncommitted) {
+            return Ok(None);
         }
         let checked = self.check_without(&repo, id, checks, None, &uncommitted)?;
-        Ok(checked.is_ok_and(|it| it.evidence.verdict() != Verdict::Fail))
+        Ok(checked.ok().map(|it| (it.evidence.verdict(), uncommitted)))
     }
 
     /// The inner error says why the files could not be set aside.
@@ -152,7 +165,7 @@ impl Gate<'_> {
             let about_to_be_committed = changed_paths(repo, checkpoint, now)?;
             paths.retain(|path| !about_to_be_committed.contains(path));
         }
-        let strays = self.stray_changes(repo, now)?;
+        let strays = all_stray_changes(&self.workspace.work()?, repo, now)?;
         let contents = repo.read_files(&committed, &paths)?;
         let mut uncommitted = Uncommitted::default();
         for (path, content) in paths.into_iter().zip(contents) {
@@ -172,16 +185,6 @@ impl Gate<'_> {
             uncommitted.ignored = of_work.map(|file| file.path).collect();
         }
         Ok(uncommitted)
-    }
-
-    /// Those on record, and those of the launches under way.
-    fn stray_changes(&self, repo: &Repo, now: &Snapshot) -> Result<Vec<String>> {
-        let work = self.workspace.work()?;
-        let mut strays = work.stray_changes.clone();
-        for before in work.launches.iter().filter_map(|it| it.before.as_ref()) {
-            strays.extend(changed_paths(repo, before, now)?);
-        }
-        Ok(strays)
     }
 
     fn first_launch_of_milestone(&self, id: &ItemId) -> Result<Option<SystemTime>> {

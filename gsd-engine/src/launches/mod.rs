@@ -12,7 +12,7 @@ use gsd_git::{Repo, Snapshot};
 pub(crate) use running::{LaunchState, RunningLaunch, RunningLaunches};
 
 use crate::checkpoints::changed_paths;
-use crate::journal::Journal;
+use crate::journal::{Journal, Work};
 use crate::{Event, Result};
 
 pub(crate) struct Launches<'a> {
@@ -207,6 +207,16 @@ impl<'a> Launches<'a> {
         let is_checked_out = repo.require_on(&task.branch).is_ok();
         Ok(is_checked_out.then_some((repo, task.checkpoint)))
     }
+}
+
+/// The stray changes on record, and all that has changed under the launches that may make more. Some of
+/// these files may have been committed since.
+pub(crate) fn all_stray_changes(work: &Work, repo: &Repo, now: &Snapshot) -> Result<Vec<String>> {
+    let mut strays = work.stray_changes.clone();
+    for before in work.launches.iter().filter_map(|it| it.before.as_ref()) {
+        strays.extend(changed_paths(repo, before, now)?);
+    }
+    Ok(strays)
 }
 
 /// Copies what an agent reported into the ledger's entry.

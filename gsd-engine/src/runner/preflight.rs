@@ -4,9 +4,8 @@ use gsd_core::{Finding, ItemId, Remedy, RunOption};
 
 use super::Runner;
 use crate::journal::Journal;
+use crate::launches::backup::named;
 use crate::{Error, Result};
-
-const DIRTY_FILES_NAMED: usize = 10;
 
 impl Runner<'_> {
     /// Stops for whatever would make commits wrong. `resumes` picks the started tasks that this run
@@ -53,12 +52,7 @@ fn require_clean(
     if dirty.is_empty() {
         return Ok(());
     }
-    let unnamed = dirty.len().saturating_sub(DIRTY_FILES_NAMED);
-    dirty.truncate(DIRTY_FILES_NAMED);
-    let mut named = dirty.join(", ");
-    if unnamed > 0 {
-        named += &format!(" and {unnamed} more");
-    }
+    let named = named(&dirty);
     let goal = goal.filter(|goal| !goal.is_empty()).map(str::to_owned);
     Err(Error::blocked(
         format!(
