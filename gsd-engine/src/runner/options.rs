@@ -39,11 +39,11 @@ pub struct RunOptions {
     /// What tokens cost, for agents that report no cost. The default is [`Prices::shipped`].
     pub prices: Prices,
     /// The account that should pay, where Claude Code has both kinds; see [`Launch::billing`](gsd_agent::Launch::billing).
-    pub billing: Option<Billing>,
+    pub(crate) billing: Option<Billing>,
     /// How each kind of unit is launched. One that is left out gets [`StageOptions::usual`].
     pub stages: BTreeMap<UnitKind, StageOptions>,
     /// Where package managers keep things outside the project.
-    pub package_folders: PackageFolders,
+    pub(crate) package_folders: PackageFolders,
     /// The model for every unit, in place of the project's `models`.
     pub model: Option<String>,
     /// The longest a launch may take. The default is an hour.
