@@ -4,7 +4,7 @@ use gsd_context::Angle;
 use gsd_core::ledger::{Launch, Ledger};
 use gsd_core::model::{Attention, Status as ItemStatus};
 use gsd_core::rules::{self, Position};
-use gsd_core::{Blocked, ItemId, Project, UnitKind};
+use gsd_core::{Blocked, Finding, ItemId, Project, UnitKind};
 use serde::Serialize;
 
 use crate::Result;
@@ -73,7 +73,10 @@ pub(crate) fn stop_of(workspace: &Workspace, id: &ItemId) -> Result<Option<Block
     let position = workspace.lookup().position_in(&project, None);
     let budget = crate::unattended::project_budget(workspace);
     let stop = last_stop(workspace, &workspace.work()?, &position);
-    Ok(stop.or_else(|| ledger.overspent(&budget)))
+    // An error in the files stops any launch, whatever its item.
+    let has_errors = position.problems.iter().any(Finding::is_error);
+    let unreadable = position.blocked.filter(|_| has_errors);
+    Ok(stop.or(unreadable).or_else(|| ledger.overspent(&budget)))
 }
 
 /// Why the last run stopped, unless something has changed that may have fixed it.
