@@ -4,7 +4,7 @@ use gsd_context::Angle;
 use gsd_core::ledger::{Launch, Ledger};
 use gsd_core::model::{Attention, Status as ItemStatus};
 use gsd_core::rules::{self, Position};
-use gsd_core::{Blocked, ItemId, Project, UnitKind};
+use gsd_core::{Blocked, Finding, ItemId, Project, UnitKind};
 use serde::Serialize;
 
 use crate::Result;
@@ -59,6 +59,24 @@ pub(crate) fn of(workspace: &Workspace) -> Result<Status> {
         started,
         attention: rules::attention(&project),
     })
+}
+
+/// What has stopped the work on an open item, in a checkout where another item comes first.
+pub(crate) fn stop_of(workspace: &Workspace, id: &ItemId) -> Result<Option<Blocked>> {
+    let project = workspace.project();
+    let ledger = workspace.ledger()?;
+    let unit = rules::unit_for(&project, id);
+    let stop = rules::open_question(&project, id).or_else(|| ledger.exhausted(&unit, None));
+    if stop.is_some() || workspace.store.is_running() {
+        return Ok(stop);
+    }
+    let position = workspace.lookup().position_in(&project, None);
+    let budget = crate::unattended::project_budget(workspace);
+    let stop = last_stop(workspace, &workspace.work()?, &position);
+    // An error in the files stops any launch, whatever its item.
+    let has_errors = position.problems.iter().any(Finding::is_error);
+    let unreadable = position.blocked.filter(|_| has_errors);
+    Ok(stop.or(unreadable).or_else(|| ledger.overspent(&budget)))
 }
 
 /// Why the last run stopped, unless something has changed that may have fixed it.
