@@ -61,8 +61,11 @@ impl ToolCalls {
         }
     }
 
-    /// The reply of `gsd_manage` or `gsd_verify`, or the error `pending`.
+    /// The reply of `gsd_manage` or `gsd_verify`, or the error `pending`. Nothing begins if `gsd` is already cancelled.
     pub fn call(&self, gsd: &Gsd, tool: &str, arguments: Value) -> Value {
+        if let Err(error) = gsd.workspace.require_not_cancelled() {
+            return Reply::from(&error).into();
+        }
         let progress = self.start_or_join(gsd, tool, arguments);
         let (mut state, _) = progress
             .finished

@@ -4,6 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use gsd_engine::ToolCalls;
+use gsd_process::Cancel;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -61,6 +62,18 @@ fn a_reworded_call_with_a_shorter_id_joins_the_pending_one() {
         fs::read_to_string(world.scratch().join("home/runs")).unwrap(),
         "run\n"
     );
+}
+
+#[test]
+fn a_call_that_is_cancelled_before_it_begins_changes_nothing() {
+    let world = World::new();
+    let cancel = Cancel::new();
+    cancel.cancel();
+    let gsd = world.gsd.clone().with_cancel(cancel);
+    let call = json!({"action": "new_quick_task", "goal": "Add a licence"});
+    let reply = ToolCalls::new(Duration::from_secs(30)).call(&gsd, "gsd_manage", call);
+    assert_eq!(reply["ok"], false, "{reply}");
+    assert!(!world.has(".gsd"));
 }
 
 #[test]

@@ -113,12 +113,41 @@ struct Server {
     app: App,
     cancel: Cancel,
     calls: Arc<ToolCalls>,
-    /// The tool and the arguments of each request that the client could still cancel.
-    unanswered: Arc<Mutex<HashMap<RequestId, (String, Value)>>>,
+    unanswered: Arc<Mutex<Unanswered>>,
+}
+
+/// The requests that the client could still cancel. Identical ones share a call.
+#[derive(Default)]
+struct Unanswered(HashMap<RequestId, Arc<Call>>);
+
+struct Call {
+    tool: String,
+    arguments: Value,
+    /// Made as the request arrives, since its cancellation may come before its work has begun.
+    cancel: Cancel,
+}
+
+impl Unanswered {
+    /// Returns the flag that cancels the request's work.
+    fn add(&mut self, id: RequestId, call: Call) -> Cancel {
+        let same = self
+            .0
+            .values()
+            .find(|other| other.tool == call.tool && other.arguments == call.arguments);
+        let call = same.cloned().unwrap_or_else(|| Arc::new(call));
+        let cancel = call.cancel.clone();
+        self.0.insert(id, call);
+        cancel
+    }
+
+    /// Returns the request's call, unless another request still waits for it.
+    fn remove(&mut self, id: &RequestId) -> Option<Call> {
+        self.0.remove(id).and_then(Arc::into_inner)
+    }
 }
 
 impl Server {
-    fn unanswered(&self) -> MutexGuard<'_, HashMap<RequestId, (String, Value)>> {
+    fn unanswered(&self) -> MutexGuard<'_, Unanswered> {
         self.unanswered
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -142,9 +171,9 @@ impl Server {
         Ok(self.app.gsd()?.for_tools().with_cancel(self.cancel.clone()))
     }
 
-    async fn reply_to(&self, tool: String, arguments: Value) -> Value {
+    async fn reply_to(&self, tool: String, arguments: Value, cancel: Cancel) -> Value {
         let gsd = match self.gsd() {
-            Ok(gsd) => gsd,
+            Ok(gsd) => gsd.with_cancel(cancel),
             Err(error) => return Reply::from(&error).into(),
         };
         let calls = Arc::clone(&self.calls);
@@ -206,8 +235,10 @@ impl ServerHandler for Server {
         let call = notice
             .request_id
             .and_then(|id| self.unanswered().remove(&id));
-        if let Some((tool, arguments)) = call.filter(|_| !has_timed_out) {
-            self.calls.cancel(&tool, &arguments);
+        if let Some(call) = call.filter(|_| !has_timed_out) {
+            call.cancel.cancel();
+            // It may have joined a run that an earlier request began.
+            self.calls.cancel(&call.tool, &call.arguments);
         }
     }
 
@@ -218,9 +249,13 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = request.name.to_string();
         let arguments = Value::from(request.arguments.unwrap_or_default());
-        self.unanswered()
-            .insert(context.id.clone(), (tool.clone(), arguments.clone()));
-        let reply = self.reply_to(tool, arguments).await;
+        let call = Call {
+            tool: tool.clone(),
+            arguments: arguments.clone(),
+            cancel: self.cancel.child(),
+        };
+        let cancel = self.unanswered().add(context.id.clone(), call);
+        let reply = self.reply_to(tool, arguments, cancel).await;
         self.unanswered().remove(&context.id);
         let content = vec![ContentBlock::text(reply.to_string())];
         Ok(if reply["ok"] == true {
@@ -229,5 +264,34 @@ impl ServerHandler for Server {
             CallToolResult::error(content)
         }
         .into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_given_up_only_with_the_last_request_for_it() {
+        let mut unanswered = Unanswered::default();
+        let mut add = |id, action: &str| {
+            let call = Call {
+                tool: "gsd_manage".to_owned(),
+                arguments: json!({"action": action}),
+                cancel: Cancel::new(),
+            };
+            unanswered.add(RequestId::Number(id), call)
+        };
+        let flags = [
+            add(1, "complete_task"),
+            add(2, "complete_task"),
+            add(3, "status"),
+        ];
+
+        assert!(unanswered.remove(&RequestId::Number(9)).is_none());
+        assert!(unanswered.remove(&RequestId::Number(1)).is_none());
+        let call = unanswered.remove(&RequestId::Number(2)).unwrap();
+        call.cancel.cancel();
+        assert_eq!(flags.map(|flag| flag.is_cancelled()), [true, true, false]);
     }
 }
