@@ -251,9 +251,19 @@ fn a_malformed_line_gets_a_parse_error_and_a_cancelled_call_stops_its_checks() {
     send(json!({"method": "notifications/cancelled", "params": {"requestId": 2}}));
     wait_until("the check is ended", || !is_alive(&cli.read_home("runs")));
 
+    for params in [
+        json!({"requestId": 99}),
+        json!({"requestId": {}}),
+        json!([]),
+    ] {
+        send(json!({"method": "notifications/cancelled", "params": params}));
+    }
     send(json!({"id": 3, "method": "tools/list"}));
     let listed = reply();
-    assert_eq!(listed["id"], 3, "a cancelled call gets no reply");
+    assert_eq!(
+        listed["id"], 3,
+        "a cancelled call gets no reply, nor does a notice"
+    );
     let is_read_only =
         |index: usize| listed["result"]["tools"][index]["annotations"]["readOnlyHint"].clone();
     assert_eq!([is_read_only(0), is_read_only(1)], [false, true]);

@@ -12,11 +12,13 @@ use gsd_cli::{Gsd, Reply, Result, ToolCalls};
 use gsd_process::Cancel;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam,
-    ContentBlock, DiscoverResult, ErrorCode, Implementation, ListToolsResult, MetaObject,
-    PaginatedRequestParams, RequestId, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    ClientJsonRpcMessage, ContentBlock, DiscoverResult, ErrorCode, Implementation, ListToolsResult,
+    MetaObject, PaginatedRequestParams, RequestId, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader};
@@ -77,7 +79,7 @@ fn repaired(input: impl AsyncRead + Send + Unpin + 'static) -> impl AsyncRead + 
         while let Ok(Some(line)) = lines.next_segment().await {
             let line = String::from_utf8_lossy(&line) + "\n";
             let line = without_lone_surrogates(line.trim_start_matches('\u{feff}').as_bytes());
-            if line.trim_ascii().is_empty() {
+            if line.trim_ascii().is_empty() || is_malformed_notification(&line) {
                 continue;
             }
             if let Err(error) = serde_json::from_slice::<IgnoredAny>(&line) {
@@ -88,6 +90,18 @@ fn repaired(input: impl AsyncRead + Send + Unpin + 'static) -> impl AsyncRead + 
         }
     });
     reader
+}
+
+/// rmcp would answer it with an error, and a notification must get no answer.
+fn is_malformed_notification(line: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Envelope {
+        id: Option<IgnoredAny>,
+        method: Option<String>,
+    }
+    let is_notification = serde_json::from_slice::<Envelope>(line)
+        .is_ok_and(|message| message.id.is_none() && message.method.is_some());
+    is_notification && serde_json::from_slice::<ClientJsonRpcMessage>(line).is_err()
 }
 
 /// rmcp writes each of its messages under stdout's lock too, so the two cannot mix.
