@@ -182,6 +182,23 @@ fn gemini_forgets_a_task_only_when_the_next_command_finished_it() {
 }
 
 #[test]
+fn the_next_commands_turn_outlasts_a_flag_but_not_an_interruption() {
+    for is_interrupted in [false, true] {
+        let world = in_mid_task();
+        send(&world, "BeforeAgent", json!({"prompt": "/gsd-next"}));
+        let prompt = if is_interrupted {
+            json!("Wait, do it this way")
+        } else {
+            send(&world, "AfterAgent", json!({}))["reason"].take()
+        };
+        send(&world, "BeforeAgent", json!({"prompt": prompt}));
+        complete(&world);
+        let reply = send(&world, "AfterAgent", json!({}));
+        assert_eq!(reply.is_null(), is_interrupted, "{reply}");
+    }
+}
+
+#[test]
 fn it_does_nothing_within_a_launch_or_outside_a_project() {
     let (busy, bare) = (in_mid_task(), World::new());
     for event in ["SessionStart", "PreCompact", "Stop"] {

@@ -22,6 +22,7 @@ const INPUT_PATIENCE: Duration = Duration::from_secs(2);
 /// Covers any wait for another writer. Leaving in mid-write is as safe as dying there.
 const WORK_PATIENCE: Duration = Duration::from_secs(5);
 const MOST_INPUT_BYTES: u64 = 64 << 20;
+const UNVERIFIED: &str = "was started and is not verified, so it is not done";
 
 /// Answer an agent's hook event, read as JSON on stdin; `gsd install` sets this up
 #[derive(clap::Args)]
@@ -108,13 +109,7 @@ fn answer(session: &Session, input: &Input) -> Option<Value> {
         "SessionStart" => brief(session, input),
         // Gemini CLI has no event after a compaction, so it is briefed at each prompt.
         "BeforeAgent" => {
-            if input
-                .prompt
-                .as_deref()
-                .is_some_and(gsd_cli::install::is_next_command)
-            {
-                let _ = session.begin_turn();
-            }
+            note_turn(session, input.prompt.as_deref().unwrap_or_default());
             brief(session, input)
         }
         // Gemini CLI sends this before every request, whether or not it then compacts.
@@ -125,6 +120,18 @@ fn answer(session: &Session, input: &Input) -> Option<Value> {
         "Stop" => flag(session, input),
         "AfterAgent" => flag(session, input).or_else(|| clear_finished_task(session)),
         _ => None,
+    }
+}
+
+fn note_turn(session: &Session, prompt: &str) {
+    // Gemini CLI sends gsd's own flag back as a prompt, within the same turn.
+    if prompt.contains(UNVERIFIED) {
+        return;
+    }
+    // It reports no end for a turn that was interrupted or failed.
+    let _ = session.end_turn();
+    if gsd_cli::install::is_next_command(prompt) {
+        let _ = session.begin_turn();
     }
 }
 
@@ -141,9 +148,8 @@ fn flag(session: &Session, input: &Input) -> Option<Value> {
     }
     let id = session.flag_unverified().ok()??;
     let reason = format!(
-        "gsd: {id} was started and is not verified, so it is not done. If the work is finished, call `gsd_manage` with \
-         action `complete_task`. If you are pausing or waiting for the person, call `save_continue`, tell them that \
-         the task is still open, and stop."
+        "gsd: {id} {UNVERIFIED}. If the work is finished, call `gsd_manage` with action `complete_task`. If you are \
+         pausing or waiting for the person, call `save_continue`, tell them that the task is still open, and stop."
     );
     Some(json!({"decision": "block", "reason": reason}))
 }
