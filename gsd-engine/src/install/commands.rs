@@ -69,6 +69,17 @@ pub(super) fn commands(host: Host) -> impl Iterator<Item = (String, String)> {
         })
 }
 
+/// Keeps Codex from starting a skill unasked. It reads this from a file beside the skill, not from its front matter.
+pub(super) fn codex_policies() -> [(String, String); 4] {
+    let policy = stamped("# {{stamp}}\npolicy:\n  allow_implicit_invocation: false\n");
+    names().map(|name| {
+        (
+            format!(".codex/skills/{name}/agents/openai.yaml"),
+            policy.clone(),
+        )
+    })
+}
+
 pub(super) fn names() -> [&'static str; 4] {
     COMMANDS.map(|(name, ..)| name)
 }

@@ -128,7 +128,13 @@ impl Host {
                 ]
             }
         };
-        let commands = commands::commands(self).map(|(path, text)| (path, Share::Whole(text)));
+        let mut commands: Vec<_> = commands::commands(self).collect();
+        if self == Self::Codex {
+            commands.extend(commands::codex_policies());
+        }
+        let commands = commands
+            .into_iter()
+            .map(|(path, text)| (path, Share::Whole(text)));
         settings
             .into_iter()
             .map(|(path, share)| (path.to_owned(), share))

@@ -70,6 +70,7 @@ fn installing_merges_is_repeatable_and_is_undone_to_the_byte() {
     let commands = [
         ".claude/commands/gsd-quick.md",
         ".codex/skills/gsd-discuss/SKILL.md",
+        ".codex/skills/gsd-discuss/agents/openai.yaml",
         ".gemini/commands/gsd-next.toml",
     ];
     let shown = SETTINGS
