@@ -1,6 +1,6 @@
 //! What each agent needs, and where.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use serde::Serialize;
 use serde_json::json;
@@ -50,10 +50,7 @@ impl Host {
 
     /// Each file's path in the project, with gsd's share of it.
     pub(super) fn files(self, root: &Path, program: &str) -> Vec<(String, Share)> {
-        let command = format!(
-            "{} hook",
-            shlex::try_quote(program).unwrap_or(program.into())
-        );
+        let command = hook_command(program, MAIN_SEPARATOR);
         let hooks = |events: [&'static str; 3], timeout: u64| {
             events.map(|event| Entry::Hook {
                 event,
@@ -169,6 +166,13 @@ impl Host {
     }
 }
 
+/// On Windows, hooks may run in PowerShell, which takes a quoted program for a string. Backslashes would need quotes.
+fn hook_command(program: &str, separator: char) -> String {
+    let program = program.replace(separator, "/");
+    let quoted = shlex::try_quote(&program).unwrap_or(program.as_str().into());
+    format!("{quoted} hook")
+}
+
 /// opencode reads both files, so the one that already names gsd comes first.
 fn opencode_settings(root: &Path) -> &'static str {
     let json = "opencode.json";
@@ -201,5 +205,19 @@ impl Share {
             Self::Json(dialect, ours) => entries::remove(text, *dialect, ours, program),
             Self::CodexServer => codex::remove(text, program),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hooks_program_is_quoted_only_where_it_must_be() {
+        assert_eq!(
+            hook_command(r"C:\tools\gsd.exe", '\\'),
+            "C:/tools/gsd.exe hook"
+        );
+        assert_eq!(hook_command("/my tools/gsd", '/'), "'/my tools/gsd' hook");
     }
 }
