@@ -79,7 +79,10 @@ function hook(cwd, event, session) {
   return output.then((text) => JSON.parse(text) ?? {}).catch(() => ({}));
 }
 
-/** @param {{ client: Client, directory: string }} host */
+/**
+ * The entry point of opencode 1.
+ * @param {{ client: Client, directory: string }} host
+ */
 export const Gsd = async ({ client, directory }) => {
   if (process.env.GSD_LAUNCH) return {};
   /** Kept until there is news, since a changed system prompt costs the provider's cache. @type {Map<string, Promise<Reply>>} */
@@ -138,3 +141,50 @@ export const Gsd = async ({ client, directory }) => {
     },
   };
 };
+
+/**
+ * @typedef {{ sessionID: string, system: { type: "text", text: string }[], tool: string, input?: { action?: string } }} Hooked
+ * @typedef {{ hook: (name: string, handle: (event: Hooked) => unknown) => Promise<unknown> }} Domain
+ * @typedef {object} Sessions
+ * @property {(request: { sessionID: string }) => Promise<{ parentID?: string }>} get
+ * @property {(request: { sessionID: string, text: string }) => Promise<unknown>} synthetic
+ */
+
+/**
+ * The entry point of opencode 2. It prunes nothing.
+ * @param {{ location: { directory: string }, session?: Domain & Sessions, tool: Domain }} host
+ */
+async function setup({ location, session, tool }) {
+  // opencode 1 may call this too, with no sessions to hook.
+  if (process.env.GSD_LAUNCH || !session?.hook) return;
+  /** @type {Map<string, Promise<Reply>>} */
+  const briefings = new Map();
+
+  /** Subagents are left alone. @type {(event: string, sessionID: string) => Promise<Reply>} */
+  const ask = (event, sessionID) =>
+    session.get({ sessionID }).then(
+      ({ parentID }) => (parentID ? {} : hook(location.directory, event, sessionID)),
+      () => ({}),
+    );
+
+  await session.hook("prompt", ({ sessionID }) => void briefings.delete(sessionID));
+  await tool.hook("execute.after", ({ tool: name, sessionID, input }) => {
+    if (name === "gsd_gsd_manage" && OPENING_ACTIONS.has(input?.action ?? "")) briefings.delete(sessionID);
+  });
+  await session.hook("context", async ({ sessionID, system }) => {
+    const briefing = briefings.get(sessionID) ?? ask("SessionStart", sessionID);
+    briefings.set(sessionID, briefing);
+    const text = (await briefing).hookSpecificOutput?.additionalContext;
+    if (text) system.push({ type: "text", text });
+  });
+  await session.hook("compaction", async ({ sessionID }) => {
+    await ask("PreCompact", sessionID);
+    briefings.delete(sessionID);
+  });
+  await session.hook("experimental.idle", async ({ sessionID }) => {
+    const { reason } = await ask("Stop", sessionID);
+    if (reason) await session.synthetic({ sessionID, text: reason }).catch(() => {});
+  });
+}
+
+export default { id: "gsd", server: Gsd, setup };
