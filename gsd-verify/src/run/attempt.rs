@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use super::{empty_run, excerpt};
+use super::{empty_run, excerpt, failed_tests};
 
 /// What compilers and module loaders say when no test can start.
 const BUILD_ERRORS: &str = concat!(
@@ -13,13 +13,6 @@ const BUILD_ERRORS: &str = concat!(
     r"|COMPILATION ERROR|Compilation failed|\.(?:java|go|c|cc|cpp):\d+(?::\d+)?: (?:error|undefined):",
     r"|\b(?:Syntax|Indentation|Import|ModuleNotFound|Load)Error\b|MODULE_NOT_FOUND",
     r"|Cannot find module|Failed to (?:resolve import|load url)",
-);
-
-/// Lines in which runners count or name failed tests.
-const FAILED_TESTS: &str = concat!(
-    r"(?m)test result: FAILED|^FAILED[ (]|^\s*--- FAIL:|^(?:# |ℹ )fail [1-9]|^\s*[1-9]\d* fail$",
-    r"|\b[1-9]\d* (?:failed|failing|failures?)\b|\b[1-9]\d* errors? in [\d.]+s",
-    r"|Tests run: \d+, Failures: (?:[1-9]|0, Errors: [1-9])|Failed!\s+- Failed:",
 );
 
 /// Signs that an assertion, and not an accident, failed.
@@ -71,9 +64,10 @@ impl Attempt {
         matches!(self.result, TestsFailed | Crashed | DidNotBuild | Failed)
     }
 
-    /// The tests that its runner reports as failed, if it names them.
+    /// The tests that its runner reports as failed, if it names them. Where it counts more than it tells apart, the
+    /// rest are `unnamed failure 1` and so on.
     pub fn failed_tests(&self) -> Vec<String> {
-        super::failed_tests::named_in(&self.output)
+        failed_tests::named_in(&self.output)
     }
 
     /// Whether it succeeded, if only by finding no tests.
@@ -95,7 +89,6 @@ impl Attempt {
 
 struct Patterns {
     build_errors: Regex,
-    failed_tests: Regex,
     assertions: Regex,
     crashes: Regex,
 }
@@ -103,7 +96,6 @@ struct Patterns {
 static PATTERNS: LazyLock<Result<Patterns, regex::Error>> = LazyLock::new(|| {
     Ok(Patterns {
         build_errors: Regex::new(BUILD_ERRORS)?,
-        failed_tests: Regex::new(FAILED_TESTS)?,
         assertions: Regex::new(ASSERTIONS)?,
         crashes: Regex::new(CRASHES)?,
     })
@@ -114,7 +106,7 @@ pub(super) fn failure_in(output: &str) -> AttemptResult {
     let Ok(patterns) = &*PATTERNS else {
         return AttemptResult::Failed;
     };
-    let has_failed_tests = patterns.failed_tests.is_match(output);
+    let has_failed_tests = failed_tests::hinted_in(output);
     let has_assertion = patterns.assertions.is_match(output);
     if has_failed_tests && has_assertion {
         AttemptResult::TestsFailed
@@ -129,14 +121,6 @@ pub(super) fn failure_in(output: &str) -> AttemptResult {
     } else {
         AttemptResult::Failed
     }
-}
-
-/// Whether a test runner's report counts a failed test.
-pub(super) fn reports_failed_tests(output: &str) -> bool {
-    empty_run::ran_tests(output)
-        && PATTERNS
-            .as_ref()
-            .is_ok_and(|patterns| patterns.failed_tests.is_match(output))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use gsd_core::{Finding, Masking};
 use gsd_process::Ending;
 
 use super::excerpt::{plain, quoting};
-use super::{Outcome, Runner, attempt, empty_run, missing};
+use super::{Outcome, Runner, empty_run, failed_tests, missing};
 
 pub(super) fn run(runner: &Runner, line: &str) -> Outcome {
     if line.trim().is_empty() {
@@ -75,7 +75,7 @@ fn unless_masked(line: &str, output: &str) -> Outcome {
     let Some(masking) = Masking::of(line) else {
         return Outcome::PASSED;
     };
-    if attempt::reports_failed_tests(output) {
+    if empty_run::ran_tests(output) && failed_tests::reported_in(output) {
         let message = quoting(format!("`{line}` {masking}, and tests failed"), output);
         return Outcome::found(Finding::error("command-failed", "", message));
     }

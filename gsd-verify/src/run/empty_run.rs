@@ -12,6 +12,7 @@ const EMPTY_AND_SUCCEEDED: &[&str] = &[
     r"No test(?:s| files) found, exiting with code 0", // jest, vitest
     r"Tests:?\s+(?:\d+ (?:skipped|todo)[ ,|]*)+(?:\d+ total|\(\d+\))$", // jest, vitest
     r"=*\s*\d+ skipped(?:, \d+ (?:deselected|warnings?))* in \d", // pytest
+    r"=*\s*\d+(?:/\d+)? tests? collected(?: \(.*\))? in \d", // pytest --collect-only
     r"(?:\?|ok)\s+\S+\s.*\[no (?:test files|tests to run)\]", // go
     r"\S+\s+coverage: 0\.0% of statements$",           // go -cover
     r"0 pass$|ok \| 0 passed|\d+ skipped$",            // bun, deno, playwright
@@ -44,7 +45,7 @@ const SOME_RAN: &[&str] = &[
     r"test result: (?:ok\. [1-9]|FAILED)",
     r"Summary \[.*\] [1-9]\d*(?:/\d+)? tests? run",
     r"(?:# |ℹ )(?:pass|fail) [1-9]",
-    r"(?:Tests:?|=+)?\s*(?:\d+ \w+(?:,| \|) )*[1-9]\d* (?:pass|passed|passing|fail|failed|failing|xfailed)\b",
+    r"(?:Tests:?|=+|FAILED \|)?\s*(?:\d+ (?:tests? )?\w+(?:,| \|) )*[1-9]\d* (?:pass|x?passed|passing|fail|x?failed|failing)\b",
     r"Ran [1-9]\d* tests? in ",
     // unittest counts a skipped class or subtest among the skips but not among the tests.
     r"[.s]*(?:s\.|\.s)[.s]*$|test.* \.\.\. ok$",
@@ -53,38 +54,46 @@ const SOME_RAN: &[&str] = &[
     r"(?:Passed|Failed)!\s+- Failed:|Total tests: [1-9]|Test summary: total: [1-9]",
     r"(?:\[\w+\] )?Tests run: [1-9]",
     r"> Task \S*:\w*[tT]est(?: UP-TO-DATE| FROM-CACHE| FAILED)?$\n(?:[^\n]*\n)*?BUILD SUCCESSFUL",
-    r"[1-9]\d* (?:examples?|specs?|tests?), \d+ failures?|OK \([1-9]|\d+% tests passed",
+    r"(?:\d+ \w+, )*[1-9]\d* (?:example|spec|test|doctest)s?, \d+ failures?|\d+% tests passed",
+    r"OK \([1-9]|Tests: [1-9]\d*, Assertions: ",
 ];
 
-/// Summaries that count skipped tests as run. Each captures the total, then the skipped.
+/// Summaries that count skipped tests as run. Each captures the totals, then the skipped.
 const TOTAL_AND_SKIPPED: &[&str] = &[
     r"Ran (\d+) tests? in \S+\s+OK \(skipped=(\d+)\)", // unittest
     r"Tests run: (\d+), Failures: 0, Errors: 0, Skipped: (\d+)", // maven
-    r"(\d+) (?:example|spec|test)s?, 0 failures, (\d+) (?:pending|skipped|excluded)", // rspec, jasmine, mix
-    r"Test summary: total: (\d+), failed: 0, succeeded: 0, skipped: (\d+)",           // dotnet
-    r"Total tests: (\d+)\s+Skipped: (\d+)",                                           // dotnet
-    r"Tests: (\d+), Assertions: 0, Skipped: (\d+)",                                   // phpunit
+    r"(?:(\d+) doctests?, )?(\d+) (?:example|spec|test)s?, 0 failures, (\d+) (?:pending|skipped|excluded)", // rspec, jasmine, mix
+    r"Test summary: total: (\d+), failed: 0, succeeded: 0, skipped: (\d+)", // dotnet
+    r"Total tests: (\d+)\s+Skipped: (\d+)",                                 // dotnet
+    r"Tests: (\d+), Assertions: 0, Skipped: (\d+)",                         // phpunit
 ];
+
+/// Finds a line that starts with one of the patterns.
+pub(super) fn any_line(patterns: &[&str]) -> Result<Regex, regex::Error> {
+    // Monorepo tools put the package's name before each line, as in `web:test: `.
+    Regex::new(&format!(
+        r"(?m)^(?:\S+(?: test)?: )?[ \t]*(?:{})",
+        patterns.join("|")
+    ))
+}
 
 struct Patterns {
     total_and_skipped: Regex,
     go_package: Regex,
+    go_empty_package: Regex,
     succeeded: Regex,
     failed: Regex,
     some_ran: Regex,
 }
 
 static PATTERNS: LazyLock<Result<Patterns, regex::Error>> = LazyLock::new(|| {
-    // Monorepo tools put the package's name before each line, as in `web:test: `.
-    let any_line = |patterns: &[&str]| {
-        Regex::new(&format!(
-            r"(?m)^(?:\S+(?: test)?: )?[ \t]*(?:{})",
-            patterns.join("|")
-        ))
-    };
     Ok(Patterns {
         total_and_skipped: Regex::new(&TOTAL_AND_SKIPPED.join("|"))?,
         go_package: Regex::new(r"(?m)^ok\s.*$")?,
+        // Given no package, Go leaves `[no tests to run]` off the line that says `ok`.
+        go_empty_package: Regex::new(
+            r"testing: warning: no tests to run\nPASS\n(?:coverage:.*\n)?ok\s.*",
+        )?,
         succeeded: any_line(EMPTY_AND_SUCCEEDED)?,
         failed: any_line(EMPTY_AND_FAILED)?,
         some_ran: any_line(SOME_RAN)?,
@@ -116,17 +125,13 @@ pub(super) fn ran_tests(output: &str) -> bool {
 
 /// The output without the summaries of runs in which every test was skipped.
 fn without_skipped_runs(patterns: &Patterns, output: &str) -> String {
+    let rest = patterns.go_empty_package.replace_all(output, "");
     let rest = patterns
         .total_and_skipped
-        .replace_all(output, |summary: &Captures<'_>| {
-            let mut counts = summary
-                .iter()
-                .skip(1)
-                .flatten()
-                .map(|count| count.as_str().parse::<u64>().ok());
-            let total = counts.next();
-            let skipped = counts.next();
-            if skipped >= total {
+        .replace_all(&rest, |summary: &Captures<'_>| {
+            let mut counts = counts_in(summary);
+            let skipped = counts.pop().unwrap_or(0);
+            if skipped >= counts.into_iter().fold(0, usize::saturating_add) {
                 String::new()
             } else {
                 summary.get(0).map_or("", |all| all.as_str()).to_owned()
@@ -137,6 +142,14 @@ fn without_skipped_runs(patterns: &Patterns, output: &str) -> String {
         return patterns.go_package.replace_all(&rest, "").into_owned();
     }
     rest.into_owned()
+}
+
+/// The numbers that a summary's pattern captured.
+pub(super) fn counts_in(summary: &Captures<'_>) -> Vec<usize> {
+    let groups = summary.iter().skip(1).flatten();
+    groups
+        .filter_map(|count| count.as_str().parse().ok())
+        .collect()
 }
 
 #[cfg(test)]
@@ -164,6 +177,10 @@ mod tests {
             "=== RUN   TestA\n--- SKIP: TestA (0.00s)\nPASS\nok  \texample.com/a\t0.002s",
             "[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: 2",
             "2 examples, 0 failures, 2 pending",
+            "1 doctest, 2 tests, 0 failures, 3 excluded",
+            "Tests: 2, Assertions: 0, Skipped: 2.",
+            "t.py::test_sum\n\n1/9 tests collected (8 deselected) in 0.02s",
+            "testing: warning: no tests to run\nPASS\nok  \texample.com/a\t0.002s",
             "Skipped! - Failed:     0, Passed:     0, Skipped:     2",
             " 0 pass\n 2 skip\n 0 fail\nRan 2 tests across 1 file.",
             "?   \texample.com/a\t[no test files]\nok  \texample.com/b\t0.002s [no tests to run]",
@@ -197,6 +214,11 @@ mod tests {
             "ok  \texample.com/b\t(cached)",
             "ok  \texample.com/b\t0.01s\tcoverage: 80.0% of statements",
             "# pass 3",
+            "8 deselected, 1 xpassed in 0.05s",
+            "1 doctest, 2 tests, 0 failures, 2 excluded",
+            "Tests: 5, Assertions: 9, Skipped: 1.",
+            "4 tests completed, 1 failed",
+            "FAILED | 1 passed | 1 failed (9ms)",
             "  12 passing (4ms)",
             "Tests:       1 skipped, 4 passed, 5 total",
             "      Tests  4 passed (4)",
