@@ -205,3 +205,11 @@ fn a_workspaces_members_are_checked() {
         &["cargo test --workspace"],
     );
 }
+
+#[test]
+fn merged_keys_and_comments_after_a_tab_are_understood() {
+    let pipeline = ".optional: &optional\n  allow_failure: true\n\
+                    lint:\n  <<: *optional\n  script: npm run lint\n\
+                    test:\n  script: |\n    npm test\t# all\n";
+    check(&[(".gitlab-ci.yml", pipeline)], &["npm test"]);
+}

@@ -152,7 +152,7 @@ fn from_scripts(step: &Mapping, folder: &str) -> Vec<Proposal> {
                 .filter_map(Value::as_str),
         );
     }
-    let script = lines.join("\n").replace("\\\n", " ");
+    let script = lines.join("\n").replace("\\\n", " ").replace('\t', " ");
     let commands = script
         .lines()
         .flat_map(|line| line.split(" #").next().unwrap_or_default().split("&&"));

@@ -145,5 +145,8 @@ pub(super) fn parse_yaml(text: &str) -> Value {
     {
         return Value::Null;
     }
-    serde_yaml::from_str(text).unwrap_or_default()
+    let mut value: Value = serde_yaml::from_str(text).unwrap_or_default();
+    // A job may take `allow_failure` or `services` from another, with `<<`. A faulty merge leaves the rest readable.
+    let _ = value.apply_merge();
+    value
 }
