@@ -15,8 +15,8 @@ pub fn dotenv_value(text: &str, name: &str) -> Option<String> {
         };
         let after_key = rest[key.len() + 1..].trim_start_matches([' ', '\t']);
         let (value, after) = quoted(after_key).unwrap_or_else(|| (without_comment(unquoted), next));
-        let key = key.trim();
-        if key.strip_prefix("export ").unwrap_or(key).trim_start() == name {
+        let words: Vec<&str> = key.split_whitespace().collect();
+        if words == [name] || words == ["export", name] {
             found = Some(value);
         }
         rest = after;
@@ -49,8 +49,9 @@ fn quoted(text: &str) -> Option<(String, &str)> {
 }
 
 fn without_comment(value: &str) -> String {
-    let (value, _) = value.split_once(" #").unwrap_or((value, ""));
-    value.trim().to_owned()
+    let mut marks = value.match_indices('#').map(|(at, _)| at);
+    let comment = marks.find(|at| value[..*at].ends_with([' ', '\t']));
+    value[..comment.unwrap_or(value.len())].trim().to_owned()
 }
 
 #[cfg(test)]
@@ -64,6 +65,7 @@ mod tests {
             ("\u{feff}export KEY = a=b # note\r\n", Some("a=b")),
             ("KEY='a #b $HOME'\n", Some("a #b $HOME")),
             ("KEY=\"one\\ntwo\nthree\" # note", Some("one\ntwo\nthree")),
+            ("export\tKEY=a#b\t# note", Some("a#b")),
             ("KEY=old\nKEY=new", Some("new")),
             ("KEY=\"unclosed", Some("\"unclosed")),
             ("# KEY=off\nMY_KEY=other", None),

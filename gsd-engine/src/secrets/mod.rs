@@ -9,7 +9,7 @@ mod store;
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -332,8 +332,12 @@ fn ignored_dotenv_files(workspace: &Workspace) -> Vec<String> {
     texts
 }
 
+/// A comment in another encoding must not hide the file's values.
 fn read_capped(path: &Path) -> Option<String> {
-    io::read_to_string(File::open(path).ok()?.take(MOST_DOTENV_BYTES)).ok()
+    let mut bytes = Vec::new();
+    let mut start = File::open(path).ok()?.take(MOST_DOTENV_BYTES);
+    start.read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// One folder for a project, whichever of its worktrees asks.
@@ -366,4 +370,18 @@ fn unwritable(store: &SecretStore, error: impl Display) -> Error {
         "Fix the cause, or set the variable in the environment.",
     )
     .into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{dotenv_value, read_capped};
+
+    #[test]
+    fn a_latin_1_comment_hides_no_value() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(".env");
+        std::fs::write(&path, b"# caf\xe9\nKEY=value\n").unwrap();
+        let text = read_capped(&path).unwrap();
+        assert_eq!(dotenv_value(&text, "KEY").as_deref(), Some("value"));
+    }
 }
