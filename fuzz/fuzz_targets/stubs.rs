@@ -1,10 +1,11 @@
-//! Any source file: the first line is its name, and the rest its text.
+//! Any source file: the first line is its name, and the rest its text, which is also read as an edit.
 #![no_main]
 
 use gsd_core::Finding;
-use gsd_fuzz::{as_on_windows, line_count};
+use gsd_fuzz::{as_on_windows, before_and_after, line_count};
 use gsd_verify::{
-    FileChange, Report, Request, Sources, changed_functions, hollow_function, with_tests_from,
+    FileChange, Report, Request, Sources, changed_functions, changed_tests, find_credential,
+    hollow_function, with_tests_from,
 };
 
 const NAMES: [&str; 13] = [
@@ -46,6 +47,8 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         );
     }
 
+    check_edit(name, text);
+
     // Hollowing changes a file, and a file's own tests replace themselves.
     let change = FileChange::new(name, None, Some(text.into()));
     for function in changed_functions(&[change]) {
@@ -76,6 +79,30 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         assert_eq!(errors(&added), errors(&review(None, &windows)));
     }
 });
+
+/// Facts about a diff need two sides that differ.
+fn check_edit(name: &str, text: &str) {
+    let (before, after) = before_and_after(text);
+    let changes = [FileChange::new(
+        name,
+        Some(before.into()),
+        Some(after.into()),
+    )];
+    let is_within = |line: u32, text: &str| (1..=line_count(text)).contains(&(line as usize));
+    let report = Sources::new("no-such-folder").review_request(&changes, &Request::default());
+    for finding in report.findings.iter().chain(&report.allowed) {
+        // What was removed has its line in the old text.
+        let is_in_either = |line| is_within(line, before) || is_within(line, after);
+        assert!(finding.line.is_none_or(is_in_either), "{finding}");
+    }
+    for function in changed_functions(&changes) {
+        assert!(is_within(function.line, after));
+    }
+    for test in changed_tests(&changes) {
+        assert!(is_within(test.line, after));
+    }
+    assert!(find_credential(after).is_none_or(|found| is_within(found.line, after)));
+}
 
 fn errors(report: &Report) -> Vec<(&str, Option<u32>)> {
     let errors = report.findings.iter().filter(|finding| finding.is_error());

@@ -58,6 +58,11 @@ pub fn as_on_windows(text: &str) -> Option<String> {
     (!text.contains(['\r', '\u{feff}'])).then(|| format!("\u{feff}{}", text.replace('\n', "\r\n")))
 }
 
+/// A file before and after a change, with a line of `=====` between them. Without one, the file was empty.
+pub fn before_and_after(text: &str) -> (&str, &str) {
+    text.split_once("=====\n").unwrap_or(("", text))
+}
+
 pub fn line_count(text: &str) -> usize {
     text.matches(['\n', '\r']).count() + 1
 }
