@@ -6,7 +6,7 @@ use gsd_core::{Document, ItemId, Project, doctor, migrate, rules};
 
 const ROADMAP: (&str, &str) = (
     ".gsd/phases/01-shop/01-ROADMAP.md",
-    "# M001: Shop\n\n## Slices\n\n- [ ] **S01: Cart**\n",
+    "# M001: Shop\n\n- [ ] **S01: Cart**\n",
 );
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
