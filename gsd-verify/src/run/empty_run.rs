@@ -20,7 +20,7 @@ const EMPTY_AND_SUCCEEDED: &[&str] = &[
     r"No test (?:is available|matches the given testcase filter)", // dotnet
     r"(?:\[\w+\] )?(?:No tests to run\.|Tests are skipped\.|Tests run: 0,)", // maven
     r"> Task \S*:test (?:NO-SOURCE|SKIPPED)",          // gradle
-    r"0 examples, 0 failures",                         // rspec
+    r"0 (?:examples|specs), 0 failures",               // rspec, jasmine
     r"No tests were found!!!",                         // ctest
     r"There are no tests to run",                      // mix
 ];
@@ -33,6 +33,8 @@ const EMPTY_AND_FAILED: &[&str] = &[
     r"No test(?:s| files) found, exiting with code 1",    // jest, vitest
     r"(?i:error): No test(?:s| files| modules) found",    // mocha, playwright, deno
     r"No tests found!|No specs found$|No tests executed!", // bun, jasmine, phpunit
+    r"error: regex .* matched 0 tests\.",                 // bun
+    r"The following filters did not match any test files", // bun
     r"Could not find '[^']*'$",                           // node --test
     r"no packages to test$",                              // go
     r"Test run summary: Zero tests ran",                  // dotnet
@@ -177,6 +179,7 @@ mod tests {
             "=== RUN   TestA\n--- SKIP: TestA (0.00s)\nPASS\nok  \texample.com/a\t0.002s",
             "[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: 2",
             "2 examples, 0 failures, 2 pending",
+            "Ran 0 of 5 specs\n0 specs, 0 failures",
             "1 doctest, 2 tests, 0 failures, 3 excluded",
             "Tests: 2, Assertions: 0, Skipped: 2.",
             "t.py::test_sum\n\n1/9 tests collected (8 deselected) in 0.02s",
@@ -198,6 +201,8 @@ mod tests {
             "     Summary [   0.000s] 0 tests run: 0 passed, 0 skipped\nerror: no tests to run",
             "collected 0 items\n\n===== no tests ran in 0.01s =====",
             "3 deselected in 0.01s",
+            "error: regex \"sum\" matched 0 tests. Searched 1 file",
+            "The following filters did not match any test files:\n sum",
             "Ran 0 tests in 0.000s\n\nNO TESTS RAN",
             "No tests found, exiting with code 1",
             "Error: No test files found: \"test\"",

@@ -121,21 +121,34 @@ fn counted_in(output: &str) -> usize {
 /// Tests may share a name, or fail in a line that is not known here. So that none hides behind another's waiver,
 /// the list is filled up to the runner's own count.
 pub(super) fn named_in(output: &str) -> Vec<String> {
-    let mut names = BTreeSet::new();
-    let mut is_after_summary = false;
-    for line in output.lines().map(str::trim_end) {
-        is_after_summary |= line.trim_start().starts_with("Summary [");
-        // Before nextest's summary, a try that failed may be followed by one that passes.
-        if is_after_summary || !line.trim_start().starts_with("TRY ") {
-            names.extend(name_on(line));
-        }
-    }
+    let mut names: BTreeSet<String> = final_lines(output).filter_map(name_on).collect();
     if !names.is_empty() {
         let unnamed = counted_in(output).saturating_sub(names.len());
         let numbers = 1..=unnamed.min(MAX_UNNAMED);
         names.extend(numbers.map(|number| format!("unnamed failure {number}")));
     }
     names.into_iter().collect()
+}
+
+/// Leaves out the lines that only look like failures.
+fn final_lines(output: &str) -> impl Iterator<Item = &str> {
+    let mut is_after_summary = false;
+    let mut is_pending = false;
+    output.lines().map(str::trim_end).filter(move |line| {
+        // RSpec and Jasmine number their pending tests as they do their failures.
+        if line.starts_with("Pending:") {
+            is_pending = true;
+        } else if *line == "Failures:" || line.starts_with("Finished in ") {
+            is_pending = false;
+        }
+        let is_numbered = line
+            .trim_start()
+            .starts_with(|first: char| first.is_ascii_digit());
+        // Before nextest's summary, a try that failed may be followed by one that passes.
+        is_after_summary |= line.trim_start().starts_with("Summary [");
+        let is_early_try = !is_after_summary && line.trim_start().starts_with("TRY ");
+        !(is_early_try || (is_pending && is_numbered))
+    })
 }
 
 fn name_on(line: &str) -> Option<String> {
@@ -180,6 +193,7 @@ mod tests {
             ),
             ("(fail) cart > adds up [0.31ms]", "cart > adds up"),
             ("  1) CartTest::testSum", "CartTest::testSum"),
+            ("Pending:\n  1) tax\nFailures:\n  1) sum", "sum"),
             (
                 "[ERROR] a.CartTest.sum -- Time elapsed: 0.01 s <<< FAILURE!",
                 "a.CartTest.sum",
