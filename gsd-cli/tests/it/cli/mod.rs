@@ -28,8 +28,8 @@ use crate::support::*;
 
 const GSD: &str = env!("CARGO_BIN_EXE_gsd");
 /// All that is on a test's PATH, so that no real agent is ever found.
-const PROGRAMS: [&str; 10] = [
-    "git", "sh", "cat", "grep", "mkdir", "ps", "script", "setsid", "sleep", "tr",
+const PROGRAMS: [&str; 11] = [
+    "git", "sh", "cat", "grep", "mkdir", "ps", "script", "setsid", "sleep", "stty", "tr",
 ];
 
 /// Keeps each prompt, then runs the script that the test has left for the unit.

@@ -13,12 +13,15 @@ struct Terminal {
 
 impl Terminal {
     fn open(cli: &Cli, arguments: &str, variables: &[(&str, &str)]) -> Self {
+        Self::with_shell(cli, &format!("exec \"$PROGRAM\" {arguments}"), variables)
+    }
+
+    /// Runs a line of shell, in which `$PROGRAM` is gsd.
+    fn with_shell(cli: &Cli, line: &str, variables: &[(&str, &str)]) -> Self {
         let mut command = cli.program("script");
-        command.args([
-            "-qec",
-            &format!("exec {} {arguments}", shlex::try_quote(GSD).unwrap()),
-            "/dev/null",
-        ]);
+        command
+            .args(["-qec", line, "/dev/null"])
+            .env("PROGRAM", GSD);
         command.env("TERM", "xterm").envs(variables.iter().copied());
         let mut script = command.stdin(Stdio::piped()).spawn().unwrap();
         let (output, screen) = (
@@ -149,4 +152,15 @@ fn manage_does_not_wait_on_a_terminal() {
         code == Some(0) && screen.contains("\"phase\": \"executing\""),
         "{screen}"
     );
+}
+
+#[test]
+fn ctrl_c_at_a_secret_ends_the_prompt_and_turns_the_echo_on_again() {
+    let cli = Cli::planned();
+    let line = "trap : INT; \"$PROGRAM\" secret API_KEY; echo \"exit $?\"; stty -a";
+    let mut terminal = Terminal::with_shell(&cli, line, &[]);
+    terminal.type_after("for later", "\x03");
+    let (_, screen) = terminal.close();
+    let is_echoing = screen.split_whitespace().any(|mode| mode == "echo");
+    assert!(screen.contains("exit 11") && is_echoing, "{screen}");
 }

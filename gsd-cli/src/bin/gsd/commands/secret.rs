@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use clap::Args;
 use gsd_cli::secrets::{self, MAX_VALUE_BYTES, Source};
-use gsd_cli::{Gsd, Result};
+use gsd_cli::{Error, Gsd, Result};
 use gsd_core::{RefusalKind, Secret as Declared};
 use serde_json::json;
 
 use super::controls::confirm;
-use crate::app::{App, io_error, refused};
-use crate::screen::{self, Text, bold, dim, green, plain, yellow};
+use crate::app::{App, io_error, refused, signals};
+use crate::screen::{Person, Text, bold, dim, green, plain, yellow};
 
 /// Give a secret that checks need, or list them
 ///
@@ -73,17 +73,22 @@ impl Secret {
 
     fn read_values(&self, gsd: &Gsd) -> Result<Vec<String>> {
         let mut values = Vec::new();
-        if io::stdin().is_terminal() {
+        // Signals are caught only for a prompt: they must still end a read from a pipe.
+        if io::stdin().is_terminal()
+            && let Some(person) = Person::at_terminal(&signals()?)
+        {
             let known = secrets::list(gsd);
             for name in &self.names {
                 let declared = known
                     .iter()
                     .map(|known| known.secret.clone())
                     .find(|known| known.name == *name);
-                let Some(value) = ask(&declared.unwrap_or_else(|| Declared::new(name, ""))) else {
-                    break;
-                };
-                values.push(value);
+                let declared = declared.unwrap_or_else(|| Declared::new(name, ""));
+                match ask(&person, &declared) {
+                    Some(value) => values.push(value),
+                    None if person.has_interrupted() => return Err(Error::Interrupted),
+                    None => break,
+                }
             }
         } else {
             let limit = (MAX_VALUE_BYTES + 2) * self.names.len();
@@ -105,15 +110,14 @@ impl Secret {
     }
 }
 
-/// Asks at the terminal, without showing what is typed. `None` for Enter alone.
-pub(super) fn ask(secret: &Declared) -> Option<String> {
+/// Asks at the terminal, without showing what is typed. `None` for Enter alone, or Ctrl-C.
+pub(super) fn ask(person: &Person, secret: &Declared) -> Option<String> {
     let mut text = Text::new();
     text.line(bold(&secret.name) + "  " + &secret.purpose);
     text.line(dim(
         "Paste its value, which is not shown. Enter alone leaves it for later.",
     ));
-    screen::tell(&text);
-    let typed = console::Term::stderr().read_secure_line().ok()?;
+    let typed = person.ask_in_secret(&text)?;
     (!typed.trim().is_empty()).then_some(typed)
 }
 

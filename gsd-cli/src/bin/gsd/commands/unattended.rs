@@ -1,6 +1,5 @@
 //! The options that `auto`, `quick` and `fix` share for running while nobody watches.
 
-use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use clap::Args;
@@ -10,8 +9,9 @@ use gsd_cli::{Gsd, Result, RunOptions};
 use super::remedy::with_options_as_typed;
 use super::secret;
 use crate::agent::user_settings;
-use crate::screen::Stream;
+use crate::app::signals;
 use crate::screen::progress::Progress;
+use crate::screen::{Person, Stream};
 
 #[derive(Args)]
 #[command(next_help_heading = "Unattended")]
@@ -63,10 +63,13 @@ impl UnattendedArgs {
             .clone()
             .or(user_settings()?.notify)
             .filter(|command| !command.trim().is_empty());
-        if io::stdin().is_terminal() && Stream::Err.is_terminal() && !progress.is_json() {
+        if Stream::Err.is_terminal()
+            && !progress.is_json()
+            && let Some(person) = Person::at_terminal(&signals()?)
+        {
             let progress = progress.clone();
             how.ask_secret = Some(Arc::new(move |declared| {
-                progress.suspend(|| secret::ask(declared))
+                progress.suspend(|| secret::ask(&person, declared))
             }));
         }
         unattended::run(gsd, kind, &options, &how).map_err(with_options_as_typed)
