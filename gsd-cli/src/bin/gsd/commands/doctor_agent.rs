@@ -79,6 +79,6 @@ fn describe(text: &mut Text, check: &AgentCheck) {
     text.table(2, rows);
     if let Some(remedy) = &check.remedy {
         text.line(red("error") + ": " + &check.end.detail);
-        text.line(bold("hint") + ": " + remedy);
+        text.hint(remedy);
     }
 }

@@ -11,7 +11,7 @@ pub(crate) fn list(text: &mut Text, indent: usize, findings: &[Finding]) {
     for finding in findings {
         text.line((severity(finding) + ": " + finding).indent(indent));
         if let Some(remedy) = &finding.remedy {
-            text.verbatim(dim(remedy).indent(indent + 2));
+            text.advice(dim(remedy).indent(indent + 2));
         }
     }
 }
@@ -32,7 +32,7 @@ pub(crate) fn annotated(text: &mut Text, finding: &Finding, source_line: Option<
         (None, _) => text.verbatim(format!(" --> {}", finding.path)),
     }
     if let Some(remedy) = &finding.remedy {
-        text.verbatim(bold("help") + ": " + remedy);
+        text.hint(remedy);
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn error(error: &Error) -> Text {
         _ => {
             text.line(red("error") + ": " + error);
             findings::list(&mut text, 2, error.findings());
-            text.verbatim(bold("hint") + ": " + error.hint());
+            text.hint(error.hint());
         }
     }
     text

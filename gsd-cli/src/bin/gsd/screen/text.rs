@@ -109,11 +109,14 @@ impl Line {
         let mut rows = Vec::new();
         let mut row = String::new();
         let mut used = 0;
-        // A word may be made of pieces in several styles.
-        for word in pieces
-            .collect::<Vec<_>>()
-            .split_inclusive(|(_, piece)| piece.ends_with(is_break))
-        {
+        // A word may be made of pieces in several styles. Code in backticks is one word, so that it can be copied.
+        let mut is_code = false;
+        let ends_word = |(_, piece): &(&Style, &str)| {
+            is_code ^= piece.matches('`').count() % 2 == 1;
+            is_code &= !piece.ends_with('\n');
+            !is_code && piece.ends_with(is_break)
+        };
+        for word in pieces.collect::<Vec<_>>().split_inclusive(ends_word) {
             if let Some(room) = room {
                 let whole: String = word.iter().map(|(_, piece)| *piece).collect();
                 if used > GUTTER && used + measure_text_width(whole.trim_end()) > room {
@@ -197,6 +200,21 @@ impl Text {
     /// Code, files and anything else that may be copied.
     pub(crate) fn verbatim(&mut self, line: impl Into<Line>) {
         self.0.push((Fit::Verbatim, line.into()));
+    }
+
+    /// What to do next. It wraps, unless it may end in a bare command.
+    pub(crate) fn advice(&mut self, line: Line) {
+        let words: String = line.spans.iter().map(|(_, text)| text.as_str()).collect();
+        if words.contains('`') || words.ends_with('.') {
+            self.line(line);
+        } else {
+            self.verbatim(line);
+        }
+    }
+
+    /// The way out of an error.
+    pub(crate) fn hint(&mut self, hint: impl Display) {
+        self.advice(bold("hint") + ": " + plain(hint));
     }
 
     /// A command to paste, after a label.
@@ -290,6 +308,17 @@ mod tests {
         assert_eq!(
             text.render(false, Some(20)),
             "one two three four\n  (five) six seven\none two three four …\nNext: gsd accept M001 --reason 'Seen by hand'\n"
+        );
+    }
+
+    #[test]
+    fn a_hint_wraps_around_its_commands() {
+        let mut text = Text::new();
+        text.hint("Then run `gsd doctor --fix`, and wait.");
+        text.hint("Give one: gsd auto 'A goal'");
+        assert_eq!(
+            text.render(false, Some(24)),
+            "hint: Then run\n  `gsd doctor --fix`,\n  and wait.\nhint: Give one: gsd auto 'A goal'\n"
         );
     }
 
