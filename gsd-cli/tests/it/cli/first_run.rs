@@ -124,3 +124,17 @@ fn help_leads_with_five_commands() {
         "{help}"
     );
 }
+
+#[test]
+fn the_short_help_fits_a_small_terminal() {
+    let output = Cli::new().gsd("-h").output().unwrap();
+    let help = String::from_utf8(output.stdout).unwrap();
+    let rows: usize = help
+        .lines()
+        .map(|line| line.len().div_ceil(80).max(1))
+        .sum();
+    assert!(
+        rows < 24 && help.contains("verify change") && help.contains("completions"),
+        "{help}"
+    );
+}

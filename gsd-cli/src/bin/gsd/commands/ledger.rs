@@ -12,7 +12,7 @@ use crate::app::{App, refused};
 use crate::screen::figures::{self, count};
 use crate::screen::{Line, Text, bold, cyan, dim, messages, plain};
 
-/// Break the spend down by slice, kind of unit and model
+/// Break the cost down by slice, kind of unit and model
 #[derive(Args)]
 pub(crate) struct Cost {}
 

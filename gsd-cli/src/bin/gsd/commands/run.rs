@@ -24,7 +24,7 @@ use crate::agent::{AgentArgs, user_settings};
 use crate::app::{App, io_error, refused, signals};
 use crate::screen::{self, Text, findings, progress};
 
-/// Take a goal to verified, merged code, or go on from where things stand
+/// Take a goal to verified, merged code, or go on with the work
 #[derive(Args)]
 #[command(after_help = "Examples:
   gsd auto \"Print receipts for a cart\"
@@ -86,7 +86,7 @@ impl Auto {
     }
 }
 
-/// Run one unit, and show what comes after
+/// Run the next unit of work, and show what comes after
 #[derive(Args)]
 pub(crate) struct Next {
     /// Show the unit's prompt and its size, and launch nothing
@@ -135,7 +135,7 @@ impl Next {
     }
 }
 
-/// Do one small job: one launch, the same checks, one commit
+/// Do one small job with no planning, check it, and commit it
 #[derive(Args)]
 #[command(after_help = "Examples:
   gsd quick \"Fix the typo in the README\"")]
@@ -182,7 +182,7 @@ impl Quick {
     }
 }
 
-/// Fix a bug: reproduce it, find the cause, and commit the fix with its test
+/// Reproduce a bug, fix its cause, and commit the fix with a test
 ///
 /// gsd runs the agent's reproduction on the old code, where it must fail, and on the fix, where it must pass.
 #[derive(Args)]
@@ -225,7 +225,7 @@ pub(super) struct Scope {
     #[arg(long, value_name = "ID")]
     milestone: Option<String>,
     /// How many independent tasks may run side by side
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = values::jobs)]
     jobs: NonZeroUsize,
 }
 

@@ -28,7 +28,7 @@ const BAR_WIDTH: usize = 12;
 /// `gsd doctor` has the rest.
 const PROBLEMS_SHOWN: usize = 5;
 
-/// Show the milestone in hand: progress, verdicts, spend and what comes next
+/// Show progress, verdicts, cost and what comes next
 #[derive(Args, Default)]
 pub(crate) struct Status {
     /// Keep showing it until the run ends, or with no run until Ctrl-C

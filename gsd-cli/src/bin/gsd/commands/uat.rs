@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::app::{App, refused, signals};
 use crate::screen::{self, Line, Person, Text, bold, dim, green, plain, red};
 
-/// Walk through a finished slice's UAT script; what fails becomes fix work
+/// Try a finished slice by hand; what fails becomes fix work
 ///
 /// At a terminal it asks about each case. Elsewhere it prints the script, and --pass and --fail record results.
 #[derive(Args)]

@@ -1,5 +1,6 @@
 //! Parsers for the values of arguments.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 /// Longer than any launch, and short enough to add to a clock.
@@ -26,6 +27,10 @@ pub(super) fn dollars(text: &str) -> Result<f64, String> {
     amount
         .filter(|amount| amount.is_finite() && *amount >= 0.0)
         .ok_or("give US dollars, such as 5 or 0.50".to_owned())
+}
+
+pub(super) fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number above zero")
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, String> {

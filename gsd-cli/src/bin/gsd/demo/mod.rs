@@ -19,7 +19,7 @@ use serde_json::json;
 
 use self::replay::Replay;
 use crate::app::{self, App};
-use crate::screen::{self, Stream, Text, bold, cyan, dim, figures, messages, yellow};
+use crate::screen::{self, Stream, Text, bold, cyan, dim, figures, messages, quoted, yellow};
 
 const PAUSE: Duration = Duration::from_millis(150);
 const COMMITS_SHOWN: usize = 20;
@@ -155,8 +155,4 @@ fn program_unless_on_path() -> Option<PathBuf> {
         env::var_os("PATH").and_then(|search_path| gsd_process::find_program("gsd", &search_path));
     (found.and_then(|found| found.canonicalize().ok()) != running.canonicalize().ok())
         .then_some(running)
-}
-
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }

@@ -12,7 +12,7 @@ use super::paths::Frame;
 use crate::app::{App, print_json, variable};
 use crate::screen::{self, Text, findings, messages};
 
-/// Put a branch or the working tree through the gate, with or without a project
+/// Check a branch or uncommitted work, with or without a project
 ///
 /// It reviews the diff, runs the checks, and runs them again on altered trees to see that the tests could have
 /// failed. It exits with 1 on any error.

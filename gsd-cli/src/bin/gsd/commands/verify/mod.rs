@@ -14,14 +14,14 @@ use serde_json::json;
 use crate::app::{App, NEEDS_PERSON};
 use crate::screen::{self, Text, bold, dim, figures, findings, messages, plain};
 
-/// Put any change through the gate, run an item's checks, or scan code
+/// Check any change (`verify change`), planned work or source files
 ///
-/// For an item it exits with 0 if the checks pass, 1 if they fail, and 10 if nothing could be checked. It closes
-/// nothing. For a milestone it also writes a VERIFICATION report.
+/// For a milestone, slice or task it exits with 0 if the checks pass, 1 if they fail, and 10 if nothing could be
+/// checked. It closes nothing. For a milestone it also writes a VERIFICATION report.
 #[derive(Args)]
 #[command(after_help = "Examples:
-  gsd verify M001/S01
   gsd verify change --since main --check 'npm test'
+  gsd verify M001/S01
   gsd verify stubs . --since main
   gsd verify exports src/cart.ts --expect total
   gsd verify imports src/receipt.ts src/cart.ts --symbol total")]
