@@ -57,3 +57,12 @@ fn a_kill_in_mid_experiment_leaves_the_work_as_it_was() {
     assert!(cli.gsd("verify change").status().unwrap().success());
     assert!(!cli.has(".git/gsd-experiment"));
 }
+
+#[test]
+fn verify_with_no_item_leads_to_verify_change() {
+    let cli = Cli::new();
+    for arguments in ["verify", "verify main"] {
+        let transcript = cli.run(arguments);
+        assert!(transcript.contains("`gsd verify change`"), "{transcript}");
+    }
+}

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::code::Format;
 use super::paths::Frame;
 use crate::app::{App, print_json, variable};
-use crate::screen::{self, Text, findings, messages};
+use crate::screen::{self, Stream, Text, dim, figures, findings};
 
 /// Check a branch or uncommitted work, with or without a project
 ///
@@ -43,9 +43,15 @@ impl Change {
                 text.line(reason);
             });
         }
-        let gsd = app.interruptible()?.with_listener(|event| {
-            screen::tell(&messages::notice(event).unwrap_or_default());
-        });
+        let gsd = app.interruptible()?;
+        if !app.json && Stream::Err.is_terminal() {
+            // A suite may take minutes, and the gate is silent until it has ended.
+            let mut text = Text::new();
+            text.line(dim(
+                "Checking the change. Experiments may alter your files for a moment.",
+            ));
+            screen::tell(&text);
+        }
         let mut options = ChangeOptions::default();
         options.since = self.since;
         options.checks = self.check;
@@ -94,5 +100,5 @@ fn describe(text: &mut Text, evidence: &Evidence) {
     }
     text.gap();
     super::describe_reasons(text, evidence);
-    text.line(findings::tally(&evidence.findings));
+    text.line(figures::verdict(evidence.verdict()) + ": " + findings::tally(&evidence.findings));
 }

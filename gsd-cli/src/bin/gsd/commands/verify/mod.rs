@@ -7,8 +7,8 @@ mod paths;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use gsd_cli::{Event, Result};
-use gsd_core::{Evidence, ItemId, Verdict};
+use gsd_cli::{Error, Event, Result};
+use gsd_core::{Evidence, ItemId, RefusalKind, Verdict};
 use serde_json::json;
 
 use crate::app::{App, NEEDS_PERSON};
@@ -60,7 +60,9 @@ impl Verify {
                 }
                 screen::tell(&text);
             });
-        let (id, evidence) = gsd.verify(self.id.as_deref(), self.fresh)?;
+        let (id, evidence) = gsd
+            .verify(self.id.as_deref(), self.fresh)
+            .map_err(pointing_to_change)?;
         let verdict = evidence.verdict();
         let ok = matches!(verdict, Verdict::Pass | Verdict::Waived);
         let reply = json!({"ok": ok, "id": id, "verdict": verdict, "findings": evidence.findings, "evidence": evidence});
@@ -71,6 +73,16 @@ impl Verify {
             _ => ExitCode::FAILURE,
         })
     }
+}
+
+/// Someone who has no item to check, or gives a branch for one, most likely wants `verify change`.
+fn pointing_to_change(mut error: Error) -> Error {
+    if let Error::Refused(refusal) = &mut error
+        && matches!(refusal.kind(), RefusalKind::NotReady | RefusalKind::BadId)
+    {
+        refusal.hint += " To check a branch or uncommitted work, run `gsd verify change`.";
+    }
+    error
 }
 
 /// A row for each check and each experiment.
@@ -90,7 +102,7 @@ fn describe_runs(text: &mut Text, evidence: &Evidence) {
     text.table(0, rows);
     for it in &evidence.experiments {
         text.line(dim(format!(
-            "{} {}: {}: {}",
+            "experiment {} {} on {}: {}",
             it.kind, it.result, it.subject, it.detail
         )));
     }
