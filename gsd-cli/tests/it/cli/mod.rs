@@ -165,6 +165,7 @@ macro_rules! assert_transcript {
             (r"\b(\d+m)?\d+s\b *", "[time] "),
             (r"Time +", "Time "),
             (r"\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)? UTC", "[date]"),
+            (r"\b[A-Z][a-z]{2} \d\d \d\d:\d\d", "[date]"),
             (r"1048576 bytes", "[1 MiB]"),
             (r"refs/gsd/\S+", "[ref]"),
             (r"\b[0-9a-f]{7,40}\b", "[commit]"),

@@ -188,12 +188,20 @@ fn list(text: &mut Text, launches: &[Launch]) {
             plain(launch.unit.kind),
             plain(figures::duration(spend.seconds)),
             plain(figures::cost(&spend)),
-            dim(launch.at.strftime("%Y-%m-%d %H:%M UTC")),
+            dim(launch.at.strftime("%b %d %H:%M")),
         ]
     });
-    let heading = ["#", "Item", "Outcome", "Kind", "Time", "Cost", "Started"]
-        .map(bold)
-        .into();
+    let heading = [
+        "#",
+        "Item",
+        "Outcome",
+        "Kind",
+        "Time",
+        "Cost",
+        "Start (UTC)",
+    ]
+    .map(bold)
+    .into();
     text.table(0, [heading].into_iter().chain(rows));
 }
 
