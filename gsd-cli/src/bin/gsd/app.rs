@@ -117,6 +117,11 @@ pub(crate) fn signals() -> Result<Cancel> {
     Cancel::on_signals().map_err(|error| io_error("listen for signals", error))
 }
 
+/// This program, for an agent to call.
+pub(crate) fn program() -> Result<PathBuf> {
+    env::current_exe().map_err(|error| io_error("find the gsd program", error))
+}
+
 pub(crate) fn print_text(text: &Text) -> Result<ExitCode> {
     Stream::Out
         .print(text)

@@ -1,19 +1,17 @@
 //! `doctor --agent`: whether the agent is fit to run.
 
-use std::env;
 use std::process::ExitCode;
 
 use gsd_cli::settings::AgentChooser;
 use gsd_cli::{AgentCheck, Result};
 use serde_json::json;
 
-use crate::app::{App, io_error};
+use crate::app::{App, program};
 use crate::screen::{Line, Text, bold, figures, green, plain, red};
 
 pub(super) fn run(app: &App, chooser: &AgentChooser) -> Result<ExitCode> {
     let (gsd, mut options) = chooser.prepare(&app.interruptible()?)?;
-    options.program =
-        Some(env::current_exe().map_err(|error| io_error("find the gsd program", error))?);
+    options.program = Some(program()?);
     let checks = gsd.check_agents(&options)?;
     let ok = checks.iter().all(AgentCheck::is_ok);
     app.print(&json!({"ok": ok, "agents": checks}), |text| {

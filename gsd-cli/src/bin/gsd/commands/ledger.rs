@@ -219,7 +219,7 @@ fn replay(text: &mut Text, LaunchLog { launch, events, .. }: &LaunchLog) {
                     text.line(line.indent(2));
                 }
             }
-            Event::Checking { check, .. } => text.line(dim(format!("checking: {check}")).indent(2)),
+            Event::Checking { check, .. } => text.line(dim(messages::checking(check)).indent(2)),
             _ => {
                 if let Some(more) = messages::step(event).or_else(|| messages::notice(event)) {
                     text.append(more);
@@ -228,12 +228,7 @@ fn replay(text: &mut Text, LaunchLog { launch, events, .. }: &LaunchLog) {
         }
     }
     if let Some(end) = &launch.end {
-        let detail = if end.detail.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", end.detail)
-        };
-        text.line(messages::outcome(end.outcome) + detail);
+        text.line(messages::outcome(end.outcome) + messages::detail(end));
         text.line(dim(figures::spend(&Spend::of([launch]))));
     }
 }

@@ -1,6 +1,5 @@
 //! `auto`, `next`, `quick` and `fix`: the commands that launch agents.
 
-use std::env;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -21,7 +20,7 @@ use super::setup::read_spec;
 use super::unattended::UnattendedArgs;
 use super::{prompts, values};
 use crate::agent::{AgentArgs, user_settings};
-use crate::app::{App, io_error, refused, signals};
+use crate::app::{App, program, refused, signals};
 use crate::screen::{self, Text, findings, progress};
 
 /// Take a goal to verified, merged code, or go on with the work
@@ -336,8 +335,7 @@ impl Launching {
                 return Err(missing);
             }
         };
-        options.program =
-            Some(env::current_exe().map_err(|error| io_error("find the gsd program", error))?);
+        options.program = Some(program()?);
         options.timeout = self.timeout.unwrap_or(options.timeout);
         options.idle_timeout = self.idle_timeout.unwrap_or(options.idle_timeout);
         options.budget_usd = self.budget;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use gsd_cli::advice::{self, Situation};
 use gsd_cli::unattended::{self, WorktreeRun};
-use gsd_cli::{Event, Gsd, ListedMilestone, ListedSlice, Result};
+use gsd_cli::{Gsd, ListedMilestone, ListedSlice, Result};
 use gsd_core::ledger::{Launch, Spend};
 use gsd_core::model::Status as ItemStatus;
 
@@ -195,12 +195,7 @@ fn under_way(text: &mut Text, gsd: &Gsd, launch: &Launch) {
         .log(launch.number)
         .map(|log| log.events)
         .unwrap_or_default();
-    let latest = events.iter().rev().find_map(|event| match event {
-        Event::Activity { activity, .. } => messages::activity(activity),
-        Event::Checking { check, .. } => Some(format!("checking: {check}")),
-        _ => None,
-    });
-    if let Some(latest) = latest {
+    if let Some(latest) = events.iter().rev().find_map(messages::doing) {
         text.clipped(dim(latest).indent(2));
     }
 }

@@ -112,7 +112,7 @@ fn describe(event: &Event) -> Option<Text> {
             activity: gsd_agent::Event::Text { text },
             ..
         } => cyan("replay") + " " + text,
-        Event::Checking { check, .. } => dim(format!("checking: {check}")),
+        Event::Checking { check, .. } => dim(messages::checking(check)),
         Event::Ended { end, .. } if end.outcome == Outcome::Done => return None,
         _ => return messages::notice(event).or_else(|| messages::step(event)),
     };

@@ -81,7 +81,7 @@ impl Live {
                 }
             }
             Event::Checking { id, check, .. } => {
-                let doing = format!("checking: {check}");
+                let doing = messages::checking(check);
                 match self
                     .launches
                     .values_mut()

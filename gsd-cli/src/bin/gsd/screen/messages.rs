@@ -78,13 +78,10 @@ pub(crate) fn step(event: &Event) -> Option<Text> {
         Event::Ended {
             unit, end, seconds, ..
         } => {
-            let detail = if end.detail.is_empty() {
-                String::new()
-            } else {
-                format!(": {}", end.detail)
-            };
             let used = dim(format!(" ({})", usage(end, *seconds)));
-            text.line((plain(&unit.id) + " " + outcome(end.outcome) + used + detail).indent(2));
+            text.line(
+                (plain(&unit.id) + " " + outcome(end.outcome) + used + detail(end)).indent(2),
+            );
         }
         Event::Refused {
             action,
@@ -152,6 +149,28 @@ pub(crate) fn step(event: &Event) -> Option<Text> {
         _ => return None,
     }
     Some(text)
+}
+
+/// What an agent or gsd is doing, if the event says.
+pub(crate) fn doing(event: &Event) -> Option<String> {
+    match event {
+        Event::Activity { activity: done, .. } => activity(done),
+        Event::Checking { check, .. } => Some(checking(check)),
+        _ => None,
+    }
+}
+
+pub(crate) fn checking(check: &str) -> String {
+    format!("checking: {check}")
+}
+
+/// What follows a launch's outcome: nothing, or a colon and why.
+pub(crate) fn detail(end: &End) -> String {
+    if end.detail.is_empty() {
+        String::new()
+    } else {
+        format!(": {}", end.detail)
+    }
 }
 
 /// What an agent just did, in a few words.

@@ -123,12 +123,7 @@ impl Progress {
     }
 
     fn in_place_of_live_rows(&self, event: &Event) -> Option<Text> {
-        let doing = match event {
-            _ if self.is_live => return None,
-            Event::Activity { activity, .. } => messages::activity(activity)?,
-            Event::Checking { check, .. } => format!("checking: {check}"),
-            _ => return None,
-        };
+        let doing = messages::doing(event).filter(|_| !self.is_live)?;
         let mut text = Text::new();
         text.clipped(dim(doing).indent(2));
         Some(text)

@@ -56,7 +56,7 @@ impl Verify {
             .with_listener(move |event| {
                 let mut text = messages::notice(event).unwrap_or_default();
                 if is_watched && let Event::Checking { check, .. } = event {
-                    text.clipped(dim(format!("checking: {check}")));
+                    text.clipped(dim(messages::checking(check)));
                 }
                 screen::tell(&text);
             });
