@@ -168,6 +168,31 @@ fn another_tools_claims_are_not_shown_as_evidence() {
     assert_eq!(world.git(&["status", "--porcelain"]), "?? .gsd/.gitignore");
 }
 
+#[test]
+fn experiments_are_shown_with_the_checks() {
+    let world = World::new();
+    world.write(
+        ".gsd/milestones/M001/M001-ROADMAP.md",
+        "# M001: Old\n\n## Slices\n\n- [ ] **S01: One** `depends:[]`\n",
+    );
+    world.write(
+        ".gsd/milestones/M001/slices/S01/S01-PLAN.md",
+        "# S01: One\n\n## Tasks\n\n- [x] **T01: First**\n",
+    );
+    let summary = "# T01: First\n\n**Did it**\n\n## Verification Evidence\n\n\
+        - pass (command, exit 0): `sh test.sh`\n\
+        - experiment red-first held on `cart.py`: `sh test.sh` fails with the old source\n";
+    world.write(
+        ".gsd/milestones/M001/slices/S01/tasks/T01-SUMMARY.md",
+        summary,
+    );
+
+    assert_says(
+        &report::write(&world.gsd).unwrap(),
+        &["held sh test.sh fails with the old source Experiment red-first on cart.py"],
+    );
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_in_its_place_is_not_followed() {
@@ -176,7 +201,7 @@ fn a_link_in_its_place_is_not_followed() {
     std::os::unix::fs::symlink("../README.md", world.root.join(".gsd/report.html")).unwrap();
     assert_says(
         &report::write(&world.gsd).unwrap(),
-        &["Next is execute-task M001/S01/T01"],
+        &["Due: execute-task M001/S01/T01"],
     );
     assert_eq!(world.read("README.md"), "# Greetings\n");
 }
