@@ -179,7 +179,8 @@ fn experiments_are_shown_with_the_checks() {
         ".gsd/milestones/M001/slices/S01/S01-PLAN.md",
         "# S01: One\n\n## Tasks\n\n- [x] **T01: First**\n",
     );
-    let summary = "# T01: First\n\n**Did it**\n\n## Verification Evidence\n\n\
+    let summary = "---\ngsd_format: 1\nverification_result: pass\n---\n\n\
+        # T01: First\n\n**Did it**\n\n## Verification Evidence\n\n\
         - pass (command, exit 0): `sh test.sh`\n\
         - experiment red-first held on `cart.py`: `sh test.sh` fails with the old source\n";
     world.write(

@@ -144,11 +144,12 @@ fn grouped(length: Length) -> Command {
     template.push('\n');
     for (heading, names) in named {
         let names: Vec<_> = members(&gsd, names).map(Command::get_name).collect();
-        let _ = writeln!(
-            template,
-            "{header}{heading}:{header:#} {}",
-            names.join(", ")
+        let list = wrap(
+            &names.join(", "),
+            columns.saturating_sub(heading.len() + 2),
+            2,
         );
+        let _ = writeln!(template, "{header}{heading}:{header:#} {list}");
     }
     let _ = match length {
         Length::OneScreen => write!(
