@@ -28,8 +28,8 @@ use crate::support::*;
 
 const GSD: &str = env!("CARGO_BIN_EXE_gsd");
 /// All that is on a test's PATH, so that no real agent is ever found.
-const PROGRAMS: [&str; 10] = [
-    "git", "sh", "cat", "grep", "mkdir", "ps", "script", "setsid", "sleep", "tr",
+const PROGRAMS: [&str; 11] = [
+    "git", "sh", "cat", "grep", "mkdir", "ps", "script", "setsid", "sleep", "stty", "tr",
 ];
 
 /// Keeps each prompt, then runs the script that the test has left for the unit.
@@ -165,6 +165,7 @@ macro_rules! assert_transcript {
             (r"\b(\d+m)?\d+s\b *", "[time] "),
             (r"Time +", "Time "),
             (r"\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)? UTC", "[date]"),
+            (r"\b[A-Z][a-z]{2} \d\d \d\d:\d\d", "[date]"),
             (r"1048576 bytes", "[1 MiB]"),
             (r"refs/gsd/\S+", "[ref]"),
             (r"\b[0-9a-f]{7,40}\b", "[commit]"),

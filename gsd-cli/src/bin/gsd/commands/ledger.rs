@@ -12,7 +12,7 @@ use crate::app::{App, refused};
 use crate::screen::figures::{self, count};
 use crate::screen::{Line, Text, bold, cyan, dim, messages, plain};
 
-/// Break the spend down by slice, kind of unit and model
+/// Break the cost down by slice, kind of unit and model
 #[derive(Args)]
 pub(crate) struct Cost {}
 
@@ -188,12 +188,20 @@ fn list(text: &mut Text, launches: &[Launch]) {
             plain(launch.unit.kind),
             plain(figures::duration(spend.seconds)),
             plain(figures::cost(&spend)),
-            dim(launch.at.strftime("%Y-%m-%d %H:%M UTC")),
+            dim(launch.at.strftime("%b %d %H:%M")),
         ]
     });
-    let heading = ["#", "Item", "Outcome", "Kind", "Time", "Cost", "Started"]
-        .map(bold)
-        .into();
+    let heading = [
+        "#",
+        "Item",
+        "Outcome",
+        "Kind",
+        "Time",
+        "Cost",
+        "Start (UTC)",
+    ]
+    .map(bold)
+    .into();
     text.table(0, [heading].into_iter().chain(rows));
 }
 
@@ -211,7 +219,7 @@ fn replay(text: &mut Text, LaunchLog { launch, events, .. }: &LaunchLog) {
                     text.line(line.indent(2));
                 }
             }
-            Event::Checking { check, .. } => text.line(dim(format!("checking: {check}")).indent(2)),
+            Event::Checking { check, .. } => text.line(dim(messages::checking(check)).indent(2)),
             _ => {
                 if let Some(more) = messages::step(event).or_else(|| messages::notice(event)) {
                     text.append(more);
@@ -220,12 +228,7 @@ fn replay(text: &mut Text, LaunchLog { launch, events, .. }: &LaunchLog) {
         }
     }
     if let Some(end) = &launch.end {
-        let detail = if end.detail.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", end.detail)
-        };
-        text.line(messages::outcome(end.outcome) + detail);
+        text.line(messages::outcome(end.outcome) + messages::detail(end));
         text.line(dim(figures::spend(&Spend::of([launch]))));
     }
 }

@@ -7,21 +7,21 @@ mod paths;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use gsd_cli::{Event, Result};
-use gsd_core::{Evidence, ItemId, Verdict};
+use gsd_cli::{Error, Event, Result};
+use gsd_core::{Evidence, ItemId, RefusalKind, Verdict};
 use serde_json::json;
 
 use crate::app::{App, NEEDS_PERSON};
 use crate::screen::{self, Text, bold, dim, figures, findings, messages, plain};
 
-/// Put any change through the gate, run an item's checks, or scan code
+/// Check any change (`verify change`), planned work or source files
 ///
-/// For an item it exits with 0 if the checks pass, 1 if they fail, and 10 if nothing could be checked. It closes
-/// nothing. For a milestone it also writes a VERIFICATION report.
+/// For a milestone, slice or task it exits with 0 if the checks pass, 1 if they fail, and 10 if nothing could be
+/// checked. It closes nothing. For a milestone it also writes a VERIFICATION report.
 #[derive(Args)]
 #[command(after_help = "Examples:
-  gsd verify M001/S01
   gsd verify change --since main --check 'npm test'
+  gsd verify M001/S01
   gsd verify stubs . --since main
   gsd verify exports src/cart.ts --expect total
   gsd verify imports src/receipt.ts src/cart.ts --symbol total")]
@@ -56,11 +56,13 @@ impl Verify {
             .with_listener(move |event| {
                 let mut text = messages::notice(event).unwrap_or_default();
                 if is_watched && let Event::Checking { check, .. } = event {
-                    text.clipped(dim(format!("checking: {check}")));
+                    text.clipped(dim(messages::checking(check)));
                 }
                 screen::tell(&text);
             });
-        let (id, evidence) = gsd.verify(self.id.as_deref(), self.fresh)?;
+        let (id, evidence) = gsd
+            .verify(self.id.as_deref(), self.fresh)
+            .map_err(pointing_to_change)?;
         let verdict = evidence.verdict();
         let ok = matches!(verdict, Verdict::Pass | Verdict::Waived);
         let reply = json!({"ok": ok, "id": id, "verdict": verdict, "findings": evidence.findings, "evidence": evidence});
@@ -71,6 +73,16 @@ impl Verify {
             _ => ExitCode::FAILURE,
         })
     }
+}
+
+/// Someone who has no item to check, or gives a branch for one, most likely wants `verify change`.
+fn pointing_to_change(mut error: Error) -> Error {
+    if let Error::Refused(refusal) = &mut error
+        && matches!(refusal.kind(), RefusalKind::NotReady | RefusalKind::BadId)
+    {
+        refusal.hint += " To check a branch or uncommitted work, run `gsd verify change`.";
+    }
+    error
 }
 
 /// A row for each check and each experiment.
@@ -90,7 +102,7 @@ fn describe_runs(text: &mut Text, evidence: &Evidence) {
     text.table(0, rows);
     for it in &evidence.experiments {
         text.line(dim(format!(
-            "{} {}: {}: {}",
+            "experiment {} {} on {}: {}",
             it.kind, it.result, it.subject, it.detail
         )));
     }
