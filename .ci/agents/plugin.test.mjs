@@ -6,9 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { Gsd } from "../../gsd-engine/src/install/assets/plugin.js";
+import plugin, { Gsd } from "../../gsd-engine/src/install/assets/plugin.js";
 
-/** @import { Message, Prompt } from "../../gsd-engine/src/install/assets/plugin.js" */
+/** @import { Hooked, Message, Prompt } from "../../gsd-engine/src/install/assets/plugin.js" */
 
 const directory = mkdtempSync(join(tmpdir(), "gsd-plugin-"));
 after(() => rmSync(directory, { recursive: true }));
@@ -73,4 +73,29 @@ test("a broken gsd adds nothing and throws nothing", async () => {
   const output = { system: [] };
   await hooks["experimental.chat.system.transform"]({ sessionID: "a" }, output);
   assert.deepEqual(output.system, []);
+});
+
+test("opencode 2 is briefed and flagged, but not its subagents", async () => {
+  await load(`echo '{"reason": "Not verified.", "hookSpecificOutput": {"additionalContext": "Here."}}'`);
+  /** @type {Map<string, (event: Hooked) => unknown>} */
+  const handlers = new Map();
+  /** @type {unknown[]} */
+  const sent = [];
+  /** @type {(name: string, handle: (event: Hooked) => unknown) => Promise<unknown>} */
+  const hook = async (name, handle) => handlers.set(name, handle);
+  await plugin.setup({
+    location: { directory },
+    tool: { hook },
+    session: {
+      hook,
+      get: async ({ sessionID }) => (sessionID === "child" ? { parentID: "a" } : {}),
+      synthetic: async (message) => sent.push(message),
+    },
+  });
+  /** @type {Hooked["system"]} */
+  const system = [];
+  const events = ["a", "child"].map((sessionID) => ({ sessionID, system, tool: "" }));
+  await Promise.all(events.flatMap((event) => ["context", "experimental.idle"].map((name) => handlers.get(name)?.(event))));
+  assert.deepEqual(system, [{ type: "text", text: "Here." }]);
+  assert.deepEqual(sent, [{ sessionID: "a", text: "Not verified." }]);
 });
