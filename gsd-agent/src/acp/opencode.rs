@@ -25,16 +25,17 @@ pub(super) fn configure(command: &mut Command, launch: &Launch) {
 fn permissions(launch: &Launch) -> Value {
     let extras = &launch.extras;
     let mut rules = json!({});
+    let mut add = |tools: &str, rule: Value| rules[after_the_users(tools)] = rule;
     if !extras.allows_every_server() {
         // A server's tools are called `SERVER_TOOL`.
-        rules["*_*"] = json!("deny");
+        add("*_*", json!("deny"));
         for server in extras
             .mcp_servers
             .iter()
             .map(String::as_str)
             .chain([SERVER_NAME])
         {
-            rules[format!("{server}_*")] = json!("allow");
+            add(&tools_of(server), json!("allow"));
         }
     }
     for (tool, is_allowed) in [
@@ -42,24 +43,37 @@ fn permissions(launch: &Launch) -> Value {
         ("question", false),
         ("webfetch", extras.web),
         ("websearch", extras.web),
-        ("edit", launch.access >= Access::Edit),
         ("bash", launch.access >= Access::Inspect),
     ] {
         if !is_allowed {
-            rules[tool] = json!("deny");
+            add(tool, json!("deny"));
         }
     }
     if !extras.allows_every_skill() {
-        rules["skill"] = allowing_only(extras.skills.iter().cloned());
+        add("skill", allowing_only(extras.skills.iter().cloned()));
     }
-    // One rule covers both reading and writing outside the project.
-    let sources = launch
-        .package_folders
-        .existing_sources()
-        .filter(|_| launch.access < Access::Edit);
-    rules["external_directory"] =
-        allowing_only(sources.map(|folder| folder.join("*").display().to_string()));
+    // This opens the folders to both reading and writing, so edits outside the project have a rule of their own.
+    let sources = launch.package_folders.existing_sources();
+    let sources = sources.map(|folder| folder.join("*").display().to_string());
+    add("external_directory", allowing_only(sources));
+    if launch.access == Access::Edit {
+        add("edit", json!({ "../*": "deny" }));
+    } else {
+        add("edit", json!("deny"));
+    }
     rules
+}
+
+/// A key for the same tools that is not in the user's settings. One that is there would keep its place among them,
+/// and lose to a later rule. A closing ` *` is optional to opencode, and no tool has a space in its name.
+fn after_the_users(tools: &str) -> String {
+    format!("{tools} *")
+}
+
+/// The pattern for a server's tools, whose names have `_` for any unusual character.
+fn tools_of(server: &str) -> String {
+    let is_unusual = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+    format!("{}_*", server.replace(is_unusual, "_"))
 }
 
 fn allowing_only(patterns: impl Iterator<Item = String>) -> Value {
@@ -101,4 +115,28 @@ pub(super) fn session_usage(program: &Path, session: &str, launch: &Launch) -> O
         cost_usd: row["cost"].as_f64(),
     };
     (usage.total_tokens() > 0).then_some(usage)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::NoTools;
+
+    #[test]
+    fn a_task_reads_dependencies_and_named_servers_whatever_the_users_rules_are_called() {
+        let registry = tempfile::tempdir().unwrap();
+        let mut launch = Launch::new("", "project", Arc::new(NoTools));
+        launch.access = Access::Edit;
+        launch.extras.mcp_servers = vec!["docs.rs".to_owned()];
+        launch.package_folders.sources = vec![registry.path().to_owned()];
+        let rules = permissions(&launch);
+        let mut keys = rules.as_object().unwrap().keys();
+        assert!(keys.all(|key| key.ends_with(" *")));
+        assert_eq!(rules["docs_rs_* *"], "allow");
+        let sources = registry.path().join("*").display().to_string();
+        assert_eq!(rules["external_directory *"][sources], "allow");
+        assert_eq!(rules["edit *"], json!({ "../*": "deny" }));
+    }
 }

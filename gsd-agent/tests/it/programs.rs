@@ -37,7 +37,7 @@ fn each_gets_only_what_its_access_needs() {
     for name in gsd_agent::NAMES {
         place.program(
             name,
-            r#"echo "$@" $OPENCODE_PERMISSION > started; echo unknown flag >&2; exit 2"#,
+            r#"echo "$@" ${OPENCODE_PERMISSION:+"$OPENCODE_PERMISSION"} > started; echo unknown flag >&2; exit 2"#,
         );
         let agent = named(name, place.path("bin").as_os_str()).unwrap();
         for access in [Access::ReadOnly, Access::Inspect, Access::Edit] {
