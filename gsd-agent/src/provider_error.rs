@@ -1,6 +1,6 @@
 //! Sorts a provider's errors by what would help: waiting, a person, or a fresh context. Most agents pass them on only as prose.
 
-use jiff::civil::{DateTime, Time};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime};
 
@@ -162,6 +162,9 @@ fn stated_reset(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     if let Some((_, rest)) = message.split_once("try again at ") {
         return clock_time(rest, now);
     }
+    if let Some((_, rest)) = message.split_once("regain access on ") {
+        return utc_time(rest);
+    }
     if let Some(reset) = message
         .split_once("resets ")
         .and_then(|(_, rest)| next_occurrence(rest, now))
@@ -180,18 +183,47 @@ fn stated_reset(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     now.timestamp().checked_add(leading_duration(rest)?).ok()
 }
 
-/// When it is next the time in "4pm (europe/madrid)" or "3:41am". Without a zone it is that of `now`.
+/// When it is next the time in "3:41am" or "feb 4, 8pm (europe/madrid)". Without a zone it is that of `now`.
 fn next_occurrence(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
-    let mut words = text.split_whitespace();
-    let time = words.next()?.trim_end_matches(['.', ',']);
-    let time = Time::strptime("%I:%M%p", time).or_else(|_| Time::strptime("%I%p", time));
-    let zone = words.next().map(|word| word.trim_matches(['(', ')', '.']));
-    let zone = zone.and_then(|name| TimeZone::get(name).ok());
+    let words: Vec<&str> = text
+        .split_whitespace()
+        .map(|word| word.trim_matches(['(', ')', '.', ',']))
+        .take(5)
+        .collect();
+    let place = words.iter().position(|word| time_of_day(word).is_some())?;
+    let time = time_of_day(words[place])?;
+    let zone = words
+        .get(place + 1)
+        .and_then(|name| TimeZone::get(name).ok());
     let zone = zone.unwrap_or_else(|| now.time_zone().clone());
-    let today = DateTime::from_parts(zone.to_datetime(now.timestamp()).date(), time.ok()?);
-    let stated = today.to_zoned_datetime(zone).ok()?.timestamp();
-    let hours = if stated > now.timestamp() { 0 } else { 24 };
-    stated.checked_add(hours.hours()).ok()
+    let here = zone.to_datetime(now.timestamp());
+    let date = match words[..place] {
+        [month, day, ..] => next_date(month, day, here.date())?,
+        _ if time > here.time() => here.date(),
+        _ => here.date().tomorrow().ok()?,
+    };
+    let stated = DateTime::from_parts(date, time).to_zoned_datetime(zone);
+    Some(stated.ok()?.timestamp())
+}
+
+fn time_of_day(word: &str) -> Option<Time> {
+    let time = Time::strptime("%I:%M%p", word).or_else(|_| Time::strptime("%I%p", word));
+    time.ok()
+}
+
+/// The first such day of such a month, from `today` on.
+fn next_date(month: &str, day: &str, today: Date) -> Option<Date> {
+    [today.year(), today.year() + 1]
+        .into_iter()
+        .filter_map(|year| Date::strptime("%b %d %Y", format!("{month} {day} {year}")).ok())
+        .find(|date| *date >= today)
+}
+
+/// The time in "2027-02-01 at 00:00 utc", with which Anthropic's spend limits end.
+fn utc_time(text: &str) -> Option<Timestamp> {
+    let (stated, _) = text.split_once(" utc")?;
+    let stated = DateTime::strptime("%Y-%m-%d at %H:%M", stated).ok()?;
+    Some(stated.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp())
 }
 
 /// The duration at the start of "1h2m3.5s. Sorry" or "2 days 3 hours".
@@ -278,6 +310,19 @@ mod tests {
                 "Limit reached · resets 9:30am",
                 Some("2027-01-02T07:30:00Z"),
             ),
+            (
+                "Out of usage · resets Feb 4, 8pm (UTC)",
+                Some("2027-02-04T20:00:00Z"),
+            ),
+            (
+                "Out of usage · resets Jan 1 at 11:30am",
+                Some("2027-01-01T09:30:00Z"),
+            ),
+            (
+                "You will regain access on 2027-02-01 at 00:00 UTC.",
+                Some("2027-02-01T00:00:00Z"),
+            ),
+            ("It resets Feb 31, 8pm", None),
             ("Try again in a moment.", None),
             ("Try again in 99999999999999999999s.", None),
             ("Try again at 25:99 PM.", None),
@@ -332,6 +377,11 @@ mod tests {
             (
                 Some(429),
                 "Quota exceeded; check your billing details. See /docs/rate-limits",
+                "quota",
+            ),
+            (
+                None,
+                "You're out of extra usage · resets Feb 4, 8pm (UTC)",
                 "quota",
             ),
             (Some(429), "Limit reached on requests per day", "quota"),
