@@ -9,7 +9,9 @@ use crate::Usage;
 ///
 /// The source is the models.dev catalogue as opencode 1.19.5 bundles it (`opencode models --verbose`), read on
 /// [`Prices::DATE`]. The Claude models up to Opus 5.5 were also compared with
-/// <https://platform.claude.com/docs/en/about-claude/pricing>.
+/// <https://platform.claude.com/docs/en/about-claude/pricing>. The GPT-6.2 models and Gemini 3 Pro are from the
+/// catalogue's own repository. GPT-6.3 Astra is from a reseller that says its rates are OpenAI's, and the same as 6.2's:
+/// <https://docs.laozhang.ai/en/announcements/gpt-6-3-astra-2026-12>.
 const SHIPPED: &[(&str, [f64; 4])] = &[
     ("claude-fable-5", [10.0, 50.0, 1.0, 12.5]),
     ("claude-fable-5-1", [10.0, 50.0, 0.25, 12.5]),
@@ -29,6 +31,7 @@ const SHIPPED: &[(&str, [f64; 4])] = &[
     ("gemini-2.5-flash-lite", [0.1, 0.4, 0.01, 0.1]),
     ("gemini-2.5-pro", [1.25, 10.0, 0.125, 1.25]),
     ("gemini-3-flash-preview", [0.5, 3.0, 0.05, 0.5]),
+    ("gemini-3-pro-preview", [2.0, 12.0, 0.2, 2.0]),
     ("gemini-3.1-flash-lite", [0.25, 1.5, 0.025, 0.25]),
     ("gemini-3.1-pro-preview", [2.0, 12.0, 0.2, 2.0]),
     ("gemini-3.1-pro-preview-customtools", [2.0, 12.0, 0.2, 2.0]),
@@ -61,6 +64,9 @@ const SHIPPED: &[(&str, [f64; 4])] = &[
     ("gpt-6-sol", [2.0, 10.0, 0.2, 2.5]),
     ("gpt-6.1-sol", [2.0, 10.0, 0.1, 2.5]),
     ("gpt-6.1-terra", [1.0, 5.0, 0.05, 1.25]),
+    ("gpt-6.2-astra", [8.0, 40.0, 0.4, 10.0]),
+    ("gpt-6.2-sol", [2.0, 10.0, 0.1, 2.5]),
+    ("gpt-6.3-astra", [8.0, 40.0, 0.4, 10.0]),
     ("o3", [2.0, 8.0, 0.5, 2.0]),
 ];
 
@@ -187,6 +193,13 @@ mod tests {
         assert_eq!(input("gpt-5-2025-08-07"), Some(1.25));
         for model in ["gpt-5-pro", "gpt-oss-20b", "haiku", ""] {
             assert_eq!(input(model), None, "{model}");
+        }
+    }
+
+    #[test]
+    fn the_models_that_codex_and_gemini_pick_have_prices() {
+        for model in ["gpt-6.3-astra", "gemini-3-pro-preview", "gemini-3.8-flash"] {
+            assert!(Prices::shipped().of(model).is_some(), "{model}");
         }
     }
 
