@@ -92,7 +92,7 @@ pub(crate) fn remark(line: &str) -> Option<&str> {
                 || ["by ", "until ", "into ", "on "]
                     .iter()
                     .any(|next| rest.starts_with(next));
-            if !ends || !Stated::of(word).is_set_aside() {
+            if word.is_empty() || !ends || !Stated::of(word).is_set_aside() {
                 return None;
             }
             let end = match rest.find([')', ']']).filter(|_| is_bracket) {

@@ -75,10 +75,10 @@ pub(crate) fn before_final_tick(text: &str) -> Option<&str> {
         .rfind(['(', '['])
         .filter(|at| text.ends_with([')', ']']) && (says_done(at) || is_box(at)));
     // In small letters the word may be part of the title.
-    let dash = [" — ", " – ", " - "]
-        .iter()
-        .filter_map(|dash| text.rfind(dash))
-        .max();
+    let dash = text
+        .rmatch_indices(['—', '–', '-'])
+        .find(|(at, dash)| text[..*at].ends_with(' ') && text[at + dash.len()..].starts_with(' '))
+        .map(|(at, _)| at - 1);
     let leads_tick = |at: usize| {
         tick.and_then(|tick| text.get(at..tick))
             .is_some_and(|gap| !gap.contains(char::is_alphabetic))

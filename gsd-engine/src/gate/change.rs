@@ -22,7 +22,7 @@ const MAX_COMMITS: usize = 1000;
 pub struct ChangeOptions {
     /// The revision that the change branched from. `None` for the trunk, or on the trunk for its last commit.
     pub since: Option<String>,
-    /// Shell commands that must pass. If there are none, the project's `verification_commands`.
+    /// Shell commands that must pass. If there are none, the project's `verification_commands` and `slice_commands`.
     pub checks: Vec<String>,
     /// Reasons for justifiable errors, besides those in the `Justify` trailers of the change's commits.
     pub justify: Vec<Justification>,

@@ -2,6 +2,7 @@
 
 use gsd_core::model::{self, Status as ItemStatus};
 use gsd_core::{Finding, MilestoneId, Project, SliceId};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::workspace::Workspace;
@@ -55,7 +56,7 @@ pub(crate) fn all(workspace: &Workspace) -> Listing {
     let milestones = project.milestones();
     Listing {
         milestones: milestones
-            .iter()
+            .par_iter()
             .map(|it| milestone(&project, it))
             .collect(),
         problems: project.problems(current.as_ref()),

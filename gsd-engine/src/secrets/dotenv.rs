@@ -1,6 +1,7 @@
 //! Reads `.env` files. Nothing in them is expanded or run.
 
 /// The value that the text of a `.env` file gives `name`. Of several the last counts.
+#[doc(hidden)]
 pub fn dotenv_value(text: &str, name: &str) -> Option<String> {
     let mut found = None;
     let mut rest = text.trim_start_matches('\u{feff}');

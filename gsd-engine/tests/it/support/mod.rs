@@ -2,16 +2,33 @@
 
 mod script;
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use gsd_engine::gsd_core::Blocked;
 use gsd_engine::{Error, Event, Gsd, Reply, RunOptions};
 pub(crate) use script::*;
 use serde_json::Value;
 use tempfile::TempDir;
+
+/// The folders of the programs that checks use here. The whole `PATH` would have each planner's prompt wait for the
+/// version of every toolchain, and each `python3` for a version manager's shim.
+static SEARCH_PATH: LazyLock<OsString> = LazyLock::new(|| {
+    let whole = std::env::var_os("PATH").unwrap();
+    if cfg!(windows) {
+        return whole;
+    }
+    let python = Command::new("python3")
+        .args(["-c", "import sys; print(sys.executable, end='')"])
+        .output();
+    let python = python.map(|output| gsd_process::path_from_bytes(&output.stdout));
+    let others = ["git", "grep", "sh"].map(|name| gsd_process::find_program(name, &whole).unwrap());
+    let programs: Vec<_> = python.into_iter().chain(others).collect();
+    std::env::join_paths(programs.iter().filter_map(|program| program.parent())).unwrap()
+});
 
 pub(crate) struct World {
     pub(crate) root: PathBuf,
@@ -54,7 +71,7 @@ impl World {
         let gsd = Gsd::open(root)
             .unwrap()
             .with_variables(variables(scratch.path()));
-        let gsd = gsd.with_search_path(std::env::var_os("PATH").unwrap());
+        let gsd = gsd.with_search_path(&*SEARCH_PATH);
         let gsd = gsd.with_listener(move |event| heard.lock().unwrap().push(event.clone()));
         Self {
             root: root.to_owned(),

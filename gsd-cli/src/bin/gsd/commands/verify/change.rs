@@ -24,7 +24,7 @@ pub(super) struct Change {
     /// Judge what has changed since the branch left this revision [default: the trunk, or on it HEAD]
     #[arg(long, value_name = "REF")]
     since: Option<String>,
-    /// A command that must pass; may be repeated [default: the project's verification_commands]
+    /// A command that must pass; may be repeated [default: the project's verification_commands and slice_commands]
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
     /// Lift a justifiable error, as 'RULE PATH: REASON'; may be repeated
