@@ -1,10 +1,12 @@
 //! Times the real binary, as whole processes: `cargo bench -p gsd-benches --bench binary [-- FILTER]`.
 //!
 //! It builds the release binary, unless `GSD_BENCH_BIN` names one. A filter picks the groups whose name holds it:
-//! `queries`, `task`, `long-run` or `jobs`. With `--test` each runs once, at a small size, to show that it works.
+//! `queries`, `task`, `gate`, `locate`, `long-run` or `jobs`. With `--test` each runs once, at a small size, to show that it works.
 
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
+mod gate;
+mod locate;
 mod workshop;
 
 use std::env;
@@ -26,6 +28,8 @@ struct Scale {
     sleep: u32,
     /// How many slices `long-run` builds.
     slices: usize,
+    /// The sizes of the repositories that `locate` searches.
+    sources: &'static [usize],
 }
 
 const FULL: Scale = Scale {
@@ -34,6 +38,7 @@ const FULL: Scale = Scale {
     runs: 9,
     sleep: 5,
     slices: 25,
+    sources: &[3000, 30_000],
 };
 const SMALL: Scale = Scale {
     tasks: 140,
@@ -41,6 +46,7 @@ const SMALL: Scale = Scale {
     runs: 1,
     sleep: 1,
     slices: 2,
+    sources: &[100],
 };
 
 /// Writes the task's one file, and hands it in.
@@ -61,6 +67,8 @@ fn main() {
     let groups = [
         ("queries", queries as fn(&Path, &Scale)),
         ("task", one_task),
+        ("gate", gate::run),
+        ("locate", locate::run),
         ("long-run", long_run),
         ("jobs", jobs),
     ];
@@ -70,7 +78,7 @@ fn main() {
         .collect();
     if wanted.is_empty() {
         return println!(
-            "No group of `binary` matches. They are queries, task, long-run and jobs."
+            "No group of `binary` matches. They are queries, task, gate, locate, long-run and jobs."
         );
     }
     let program = program();

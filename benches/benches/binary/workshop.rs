@@ -103,13 +103,32 @@ impl Workshop {
         run(self.command(&self.program).args(arguments))
     }
 
+    /// Runs any other program, which is the first word.
+    pub(crate) fn other(&self, words: &[&str]) -> Ran {
+        run(self.command(words[0]).args(&words[1..]))
+    }
+
     pub(crate) fn manage(&self, action: &str, input: &Value) -> Ran {
-        let file = self.home.path().join("input.json");
-        write(&file, &input.to_string());
+        let input = self.input(&input.to_string());
         run(self
             .command(&self.program)
             .args(["manage", action])
-            .stdin(File::open(file).unwrap()))
+            .stdin(input))
+    }
+
+    /// Adds the commits of a `git fast-import` stream.
+    pub(crate) fn import(&self, stream: &str) {
+        let input = self.input(stream);
+        run(self
+            .command("git")
+            .args(["fast-import", "--quiet"])
+            .stdin(input));
+    }
+
+    fn input(&self, text: &str) -> File {
+        let file = self.home.path().join("input");
+        write(&file, text);
+        File::open(file).unwrap()
     }
 
     /// The peak resident memory of one run of gsd, if GNU time is there to tell.

@@ -255,7 +255,7 @@ impl Journal {
             return Ok(());
         }
         self.workspace.announce_saved(
-            "The uncommitted planning files that this replaces were saved, should a person want them.",
+            "The uncommitted planning files that this replaces were saved, in case you want them.",
             repo.save_files(&label.to_string(), &replaced)?,
         );
         Ok(())

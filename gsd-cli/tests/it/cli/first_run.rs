@@ -91,7 +91,7 @@ fn plans_of_gsd_1_lead_to_migrate() {
         ".planning/ROADMAP.md",
         "# Roadmap\n\n### Phase 1: Greet\n\n**Goal**: Say hello\n",
     );
-    assert_transcript!(cli.run_all(&["", "auto", "migrate --dry-run", "migrate", ""]));
+    assert_transcript!(cli.run_all(&["", "auto", "init", "migrate --dry-run", "migrate", ""]));
 }
 
 #[test]

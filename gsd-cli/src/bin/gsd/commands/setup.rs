@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use gsd_cli::Result;
+use gsd_cli::{Result, advice};
 use gsd_core::RefusalKind;
 use gsd_core::limits::MAX_FILE_BYTES;
 
@@ -57,7 +57,12 @@ impl Init {
                 suggest(text, &new);
                 text.command("To add them:", "gsd init --add");
             }
-            text.command("Next:", "gsd auto \"your goal\"");
+            let next = if advice::is_unmigrated(&gsd) {
+                "gsd migrate"
+            } else {
+                "gsd auto \"your goal\""
+            };
+            text.command("Next:", next);
         })
     }
 }

@@ -1,52 +1,42 @@
-//! `locate` on 3,000 and 30,000 files with 2,000 commits: with no index, with a current one, and after one edit.
-
-#![allow(missing_docs, clippy::print_stdout, clippy::unwrap_used)]
+//! `locate` in a repository with a history: with no index, with a current one, and after one edit.
 
 use std::fmt::Write as _;
 use std::fs;
-use std::hint::black_box;
-use std::io::Write as _;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use gsd_cli::Gsd;
-use tempfile::TempDir;
+use crate::workshop::Workshop;
+use crate::{Scale, median, row};
 
-const COMMITS: usize = 2000;
 /// About 7 kB a file.
 const FUNCTIONS: usize = 30;
 const VOCABULARY: f64 = 20_000.0;
 
-fn main() {
-    println!("files   no index   current   one file edited");
-    for files in [3000, 30_000] {
-        let folder = repository(files);
-        let gsd = Gsd::open(folder.path()).unwrap();
+pub(crate) fn run(program: &Path, scale: &Scale) {
+    for &files in scale.sources {
+        let shop = Workshop::new(program);
+        let commits = (files / 2).min(2000);
+        fill(&shop, files, commits);
         let mut words = Words(7);
         let mut search = || {
-            let job = words.sentence();
-            let started = Instant::now();
-            assert!(!black_box(gsd.locate(&job, 10).unwrap()).files.is_empty());
-            started.elapsed()
+            let ran = shop.gsd(&["locate", "--json", &words.sentence()]);
+            assert!(ran.stdout.contains(".py"));
+            ran.time
         };
-        let cold = median(3, || {
-            let _ = fs::remove_dir_all(folder.path().join(".git/gsd"));
+        let cold = median((0..scale.runs.min(3)).map(|_| {
+            let _ = fs::remove_dir_all(shop.root.join(".git/gsd"));
             search()
-        });
-        let warm = median(11, &mut search);
-        let edited = median(11, || {
-            fs::write(folder.path().join("edited.py"), "def edited(): pass\n").unwrap();
+        }));
+        let warm = median((0..scale.runs).map(|_| search()));
+        let edited = median((0..scale.runs).map(|_| {
+            fs::write(shop.root.join("edited.py"), "def edited(): pass\n").unwrap();
             search()
-        });
-        println!("{files:5}  {cold:9.0?}  {warm:8.0?}  {edited:16.0?}");
+        }));
+        println!("\nlocate: {files} files and {commits} commits");
+        row("with no index", cold, "");
+        row("with a current one", warm, "");
+        row("after one edit", edited, "");
     }
-}
-
-fn median(runs: usize, mut run: impl FnMut() -> Duration) -> Duration {
-    let mut times: Vec<Duration> = (0..runs).map(|_| run()).collect();
-    times.sort();
-    times[runs / 2]
 }
 
 /// Seeded words, a few of them common and most of them rare, as in real code.
@@ -97,14 +87,13 @@ impl Words {
 }
 
 /// The first commit adds every file, and each later one rewrites two.
-fn repository(files: usize) -> TempDir {
-    let folder = TempDir::new().unwrap();
+fn fill(shop: &Workshop, files: usize, commits: usize) {
     let mut words = Words(1);
     let paths: Vec<String> = (0..files)
         .map(|n| format!("p{}/m{}/{}_{n}.py", n % 30, n % 17, words.word()))
         .collect();
     let mut stream = String::new();
-    for commit in 0..COMMITS {
+    for commit in 0..commits {
         let subject = words.sentence();
         let author = format!("Bench <bench@example.com> {} +0000", 1_700_000_000 + commit);
         writeln!(
@@ -128,26 +117,8 @@ fn repository(files: usize) -> TempDir {
             .unwrap();
         }
     }
-    git(folder.path(), &["init", "-q", "-b", "main"], "");
-    git(folder.path(), &["fast-import", "--quiet"], &stream);
-    git(folder.path(), &["reset", "-q", "--hard"], "");
+    shop.import(&stream);
+    shop.git(&["reset", "-q", "--hard"]);
     // The index does not trust the times of files that have only just been written.
     std::thread::sleep(Duration::from_secs(3));
-    folder
-}
-
-fn git(folder: &Path, arguments: &[&str], input: &str) {
-    let mut child = Command::new("git")
-        .args(arguments)
-        .current_dir(folder)
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(input.as_bytes())
-        .unwrap();
-    assert!(child.wait().unwrap().success());
 }
