@@ -22,6 +22,15 @@ impl<T> Parsed<T> {
     }
 }
 
+impl<T> Clone for Parsed<T> {
+    fn clone(&self) -> Self {
+        Self {
+            value: self.value.clone(),
+            problems: self.problems.clone(),
+        }
+    }
+}
+
 /// What is wrong with any markdown file, whatever it is for.
 pub(crate) fn file_problems(text: &str) -> Vec<Finding> {
     open(text).2

@@ -34,14 +34,23 @@ impl Project {
         read: impl FnOnce(&str) -> Parsed<T>,
     ) -> Reading<T> {
         self.cached(Some(id), || {
-            self.read(&self.path(id, document)).map(|text| read(&text))
+            // The path tells the layout, which decides how a roadmap is read.
+            let path = self.path(id, document);
+            let text = self.read(&path)?;
+            Some(
+                self.readings
+                    .of(Some(id), &[&path.into(), &text], || read(&text)),
+            )
         })
     }
 
     pub(super) fn read_preferences(&self) -> Reading<Preferences> {
         self.cached(None, || {
-            self.read(&self.root_file(PREFERENCES))
-                .map(|text| format::preferences::read(&text))
+            let text = self.read(&self.root_file(PREFERENCES))?;
+            Some(
+                self.readings
+                    .of(None, &[&text], || format::preferences::read(&text)),
+            )
         })
     }
 
@@ -77,10 +86,11 @@ impl Project {
                 ItemId::Quick(_) => Some(format::task::read(&text?, None)),
                 ItemId::Task(task) => {
                     let entries = self.entries(&task.slice);
-                    Some(format::task::read(
-                        text.as_deref().unwrap_or_default(),
-                        Some(entries.get(&task.task)?),
-                    ))
+                    let entry = entries.get(&task.task)?;
+                    let text = text.unwrap_or_default();
+                    let plan = self.plan_text(&task.slice);
+                    let read = || format::task::read(&text, Some(entry));
+                    Some(self.readings.of(Some(id), &[&text, &plan], read))
                 }
                 ItemId::Milestone(_) | ItemId::Slice(_) => None,
             }
@@ -89,14 +99,14 @@ impl Project {
 
     /// What a slice's plan says of each task.
     fn entries(&self, id: &SliceRef) -> Arc<format::task::Entries> {
-        let id = ItemId::from(id);
-        self.cached(Some(&id), || {
-            format::task::entries(
-                &self
-                    .read(&self.path(&id, Document::Plan))
-                    .unwrap_or_default(),
-            )
-        })
+        let plan = self.plan_text(id);
+        let read = || Arc::new(format::task::entries(&plan));
+        self.readings.of(Some(&id.into()), &[&plan], read)
+    }
+
+    fn plan_text(&self, id: &SliceRef) -> Arc<str> {
+        let path = self.path(&id.into(), Document::Plan);
+        self.read(&path).unwrap_or_default()
     }
 
     /// One of an item's files as written. A task with no plan file of its own gives its entry in the slice's plan.

@@ -11,6 +11,7 @@ mod layout;
 mod memory;
 mod problems;
 mod queue;
+mod readings;
 mod roles;
 mod scaffold;
 #[cfg(test)]
@@ -26,6 +27,7 @@ pub use draft::Draft;
 pub use elsewhere::holds_user_settings;
 pub(crate) use holds::ON_HOLD;
 pub(crate) use layout::MILESTONES;
+pub(crate) use readings::Readings;
 pub use roles::{ProjectFile, Role, is_planning_path};
 pub(crate) use scaffold::RUNTIME_FOLDERS;
 
@@ -100,15 +102,21 @@ pub struct Project {
     disk: Option<Arc<Disk>>,
     staged: Staged,
     derived: Mutex<Derived>,
+    readings: Readings,
 }
 
 impl Project {
     /// The project rooted at that folder. Nothing is read yet.
     pub fn open(root: impl Into<PathBuf>) -> Self {
+        Self::open_with(root.into(), Readings::default())
+    }
+
+    pub(crate) fn open_with(root: PathBuf, readings: Readings) -> Self {
         Self {
-            disk: Some(Arc::new(Disk::new(root.into()))),
+            disk: Some(Arc::new(Disk::new(root))),
             staged: Staged::new(),
             derived: Mutex::default(),
+            readings,
         }
     }
 
@@ -124,6 +132,7 @@ impl Project {
             disk: None,
             staged,
             derived: Mutex::default(),
+            readings: Readings::default(),
         }
     }
 
@@ -133,6 +142,7 @@ impl Project {
             disk: self.disk.clone(),
             staged: self.staged.clone(),
             derived: Mutex::default(),
+            readings: self.readings.clone(),
         })
     }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::ledger::{Entry, Ledger};
+use crate::project::Readings;
 use crate::{Edits, Project};
 
 const WRITER_LOCK: &str = "writer.lock";
@@ -55,6 +56,7 @@ fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoreE
 pub struct Store {
     root: PathBuf,
     local: PathBuf,
+    readings: Readings,
 }
 
 impl Store {
@@ -63,6 +65,7 @@ impl Store {
         Self {
             root: root.into(),
             local: local.into(),
+            readings: Readings::default(),
         }
     }
 
@@ -78,7 +81,7 @@ impl Store {
 
     /// The project as it is now.
     pub fn project(&self) -> Project {
-        Project::open(&self.root)
+        Project::open_with(self.root.clone(), self.readings.clone())
     }
 
     /// Every launch so far. An unreadable ledger is an error, since an empty one would lift every limit.

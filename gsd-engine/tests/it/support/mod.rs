@@ -34,6 +34,7 @@ pub(crate) struct World {
     pub(crate) root: PathBuf,
     pub(crate) gsd: Gsd,
     pub(crate) events: Arc<Mutex<Vec<Event>>>,
+    goal: &'static str,
     scratch: Arc<TempDir>,
 }
 
@@ -46,8 +47,21 @@ impl World {
         world
     }
 
+    /// The same, with a goal of one slice and not two, for a test to which the second adds nothing.
+    pub(crate) fn short() -> Self {
+        Self::new().with_short_goal()
+    }
+
+    pub(crate) fn with_short_goal(self) -> Self {
+        Self {
+            goal: SHORT_GOAL,
+            ..self
+        }
+    }
+
     /// A repository with no commit, made with these arguments to `git init`.
     pub(crate) fn unborn(arguments: &[&str]) -> Self {
+        prefer_memory();
         let scratch = Arc::new(tempfile::tempdir().unwrap());
         let base = scratch.path().canonicalize().unwrap();
         write(
@@ -62,7 +76,10 @@ impl World {
 
     /// The project in another folder of the same scratch space, such as a clone or a subfolder.
     pub(crate) fn beside(&self, root: &Path) -> Self {
-        Self::at(&self.scratch, root)
+        Self {
+            goal: self.goal,
+            ..Self::at(&self.scratch, root)
+        }
     }
 
     fn at(scratch: &Arc<TempDir>, root: &Path) -> Self {
@@ -77,6 +94,7 @@ impl World {
             root: root.to_owned(),
             gsd,
             events,
+            goal: GOAL,
             scratch: Arc::clone(scratch),
         }
     }
@@ -161,8 +179,8 @@ impl World {
 
     /// Plans the milestone and its first slice, as a person's own agent would.
     pub(crate) fn plan(&self) {
-        self.gsd.new_milestone(GOAL, None).unwrap();
-        self.must("plan_milestone", roadmap("M001"));
+        self.gsd.new_milestone(self.goal, None).unwrap();
+        self.must("plan_milestone", roadmap_for("M001", self.goal));
         self.must("plan_slice", slice_plan(S1));
     }
 
@@ -182,7 +200,7 @@ impl World {
             .project()
             .milestones()
             .is_empty()
-            .then(|| GOAL.to_owned());
+            .then(|| self.goal.to_owned());
         adjust(&mut options);
         self.gsd.run(&options)
     }
@@ -202,14 +220,18 @@ impl World {
             "complete"
         );
         assert_eq!(self.git(&["branch", "--show-current"]), "main");
-        for (path, text) in CODE {
+        let (code, slices) = match self.goal {
+            SHORT_GOAL => (&[NAMES, HELLO][..], &[S1][..]),
+            _ => (&CODE[..], &[S1, S2][..]),
+        };
+        for (path, text) in code {
             assert_eq!(
                 self.git(&["show", &format!("main:./{path}")]),
                 text.trim_end(),
                 "{path}"
             );
         }
-        for slice in [S1, S2] {
+        for slice in slices {
             let landings = self
                 .subjects("main")
                 .into_iter()
@@ -231,6 +253,15 @@ pub(crate) fn blocked(result: Result<(), Error>) -> Blocked {
 pub(crate) fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
+}
+
+/// Puts temporary files in memory where programs may be run from there, since gsd waits for the disk at every write.
+fn prefer_memory() {
+    let mounts = fs::read_to_string("/proc/mounts").unwrap_or_default();
+    let memory = mounts.lines().rfind(|mount| mount.contains(" /dev/shm "));
+    if memory.is_some_and(|mount| !mount.contains("noexec")) {
+        let _ = tempfile::env::override_temp_dir(Path::new("/dev/shm"));
+    }
 }
 
 fn variables(scratch: &Path) -> [(&'static str, String); 4] {

@@ -4,6 +4,8 @@ use gsd_engine::gsd_agent::{Abilities, Agent, Ending, Event, Launch, Report};
 use serde_json::{Value, json};
 
 pub(crate) const GOAL: &str = "Greet guests by name";
+/// A goal for which the scripted planner plans only the first slice.
+pub(crate) const SHORT_GOAL: &str = "Greet one guest by name";
 pub(crate) const S1: &str = "M001/S01";
 pub(crate) const S2: &str = "M001/S02";
 pub(crate) const T1: &str = "M001/S01/T01";
@@ -35,6 +37,15 @@ pub(crate) fn roadmap(id: &str) -> Value {
              "consumes": [{"from": "S01", "path": HELLO.0, "exports": ["hello"]}]},
         ],
     })
+}
+
+/// The roadmap that the scripted planner gives for a goal, or for a prompt that holds it.
+pub(crate) fn roadmap_for(id: &str, goal: &str) -> Value {
+    let mut plan = roadmap(id);
+    if goal.contains(SHORT_GOAL) {
+        plan["slices"].as_array_mut().unwrap().truncate(1);
+    }
+    plan
 }
 
 pub(crate) fn task(id: &str, path: &str, exports: &[&str]) -> Value {
@@ -140,7 +151,9 @@ impl Turn<'_> {
     /// Does the unit as a good agent would.
     pub(crate) fn behave(&self) {
         match self.kind.as_str() {
-            "plan-milestone" => self.call("plan_milestone", roadmap(&self.id)),
+            "plan-milestone" => {
+                self.call("plan_milestone", roadmap_for(&self.id, &self.launch.prompt))
+            }
             "research-slice" => self.call(
                 "save_research",
                 json!({"id": self.id, "findings": "The package is empty."}),
