@@ -73,6 +73,14 @@ impl Objects<'_> {
         })
     }
 
+    pub(crate) fn has(&mut self, id: &Oid) -> Result<bool> {
+        match self.read(id) {
+            Ok(_) => Ok(true),
+            Err(Error::NotFound { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
     pub(crate) fn has_library(&self) -> bool {
         self.library.is_some()
     }

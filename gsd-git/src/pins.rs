@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::save::slug;
-use crate::{Error, Oid, Repo, Result, Snapshot};
+use crate::{Oid, Repo, Result, Snapshot};
 
 const CHECKPOINTS: &str = "refs/gsd/checkpoints/";
 const SAVED: &str = "refs/gsd/saved/";
@@ -42,16 +42,8 @@ impl Repo {
 
     /// Whether a snapshot can still be read. One that was not [pinned](Repo::pin) may have been pruned.
     pub fn has(&self, snapshot: &Snapshot) -> Result<bool> {
-        Ok(self.has_object(&snapshot.head)? && self.has_object(&snapshot.tree)?)
-    }
-
-    /// Whether the repository holds an object.
-    pub(crate) fn has_object(&self, id: &Oid) -> Result<bool> {
-        match self.objects().read(id) {
-            Ok(_) => Ok(true),
-            Err(Error::NotFound { .. }) => Ok(false),
-            Err(error) => Err(error),
-        }
+        let mut objects = self.objects();
+        Ok(objects.has(&snapshot.head)? && objects.has(&snapshot.tree)?)
     }
 
     /// Deletes the refs under `refs/gsd/` that keep nothing of their own: saved commits that a branch contains, and

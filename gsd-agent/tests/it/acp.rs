@@ -61,8 +61,11 @@ fn holds_a_session_and_answers_by_access() {
         (report.ending, report.model.as_deref()),
         (Ending::Finished, Some("big"))
     );
+    // The shell may report on its stderr that it was ended.
     assert_eq!(
-        events.last(),
+        events
+            .iter()
+            .rfind(|event| !matches!(event, Event::Output { .. })),
         Some(&Event::Text {
             text: "All done".into()
         })

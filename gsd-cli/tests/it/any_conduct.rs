@@ -271,7 +271,7 @@ fn assert_bounded(world: &World, from: usize) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 30, failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: if is_thorough() { 12 } else { 4 }, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 30, failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn launches_are_bounded_done_has_evidence_the_trunk_passes_and_every_remedy_is_accepted(

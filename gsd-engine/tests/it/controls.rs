@@ -52,7 +52,7 @@ fn undo_takes_a_begun_task_back_and_says_how_to_get_the_work_back() {
 
 #[test]
 fn an_agent_can_roll_back_to_its_checkpoint() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::first_go_at(T2, |turn| {
         turn.shell(
             "echo wrong > wrong.txt && git add -A && git commit -qm wrong && rm greet/names.py",
@@ -67,7 +67,7 @@ fn an_agent_can_roll_back_to_its_checkpoint() {
 
 #[test]
 fn a_finished_task_is_undone_unless_another_builds_on_it() {
-    let world = World::new();
+    let world = World::short();
     run_units(&world, 4);
     assert_eq!(
         world.gsd.undo(Some(T1)).unwrap_err().hint(),
@@ -122,7 +122,7 @@ fn a_landed_slice_is_undone_in_one_commit_and_the_registers_stay() {
 
 #[test]
 fn an_open_slice_can_start_afresh() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     run_units(&world, 3);
     world.gsd.undo(Some(S1)).unwrap();
     assert!(!world.has(NAMES.0) && is_saved(&world, NAMES.0));
@@ -179,7 +179,7 @@ fn skipping_a_slice_under_way_leaves_its_code_on_its_branch_and_keeps_other_plan
 
 #[test]
 fn a_parked_milestone_resumes_where_it_stood() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     run_units(&world, 3);
     world.gsd.park(None, "later").unwrap();
     world.auto(&agent).unwrap();
@@ -193,7 +193,7 @@ fn a_parked_milestone_resumes_where_it_stood() {
 
 #[test]
 fn a_slice_ticked_by_hand_still_lands() {
-    let world = World::new();
+    let world = World::short();
     run_units(&world, 4);
     let roadmap = ".gsd/milestones/M001/M001-ROADMAP.md";
     world.write(
@@ -284,7 +284,7 @@ fn short_ids_are_taken_within_the_work_in_hand() {
 
 #[test]
 fn an_undo_that_was_reverted_can_be_made_again() {
-    let world = World::new();
+    let world = World::short();
     run_units(&world, 5);
     world.gsd.undo(Some(S1)).unwrap();
     world.git(&["revert", "--no-edit", "HEAD"]);

@@ -10,10 +10,9 @@ mod worktrees;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 
 use serde_json::json;
 
@@ -63,7 +62,14 @@ unsafe extern "C" fn rename(from: *const c_char, to: *const c_char) -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn unlink(path: *const c_char) -> c_int {
     // SAFETY: as for `rename`.
-    intercept("unlink", || unsafe { unlinkat(AT_FDCWD, path, 0) })
+    let call = || unsafe { unlinkat(AT_FDCWD, path, 0) };
+    // SAFETY: the caller passes a C string.
+    let name = unsafe { CStr::from_ptr(path) };
+    // Each write starts by clearing its scratch name. The state is taken a moment later, with that file left behind.
+    if name.to_bytes().ends_with(b".gsd.tmp") {
+        return call();
+    }
+    intercept("unlink", call)
 }
 
 #[unsafe(no_mangle)]
@@ -89,10 +95,12 @@ fn states_within(world: &mut World, folder: &Path, body: impl FnOnce(&World)) ->
     let (bin, copies) = (world.scratch().join("bin"), world.scratch().join("copies"));
     let search_path = std::env::var("PATH").unwrap();
     // Objects are only ever added, and scratch files and logs hold no state, so they do not make a state new.
-    let listing = "find . -type f ! -path '*/.git/objects/*' ! -path '*/logs/*' ! -path '*/.git/gsd-*' ! -path '*/gsd-git/*' -exec cksum {} + | sort | cksum";
+    let stateless = "-path '*/.git/objects' -o -name logs -o -path '*/.git/gsd-*' -o -name gsd-git -o -path '*/.git/*.tmp'";
+    let listing =
+        format!("find . \\( {stateless} \\) -prune -o -type f -exec cksum {{}} + | sort | cksum");
+    let order = world.scratch().join("order");
     let copy = format!(
-        "cd {:?} && to={copies:?}/$({listing} | tr ' ' -) && {{ test -d \"$to\" || cp -a . \"$to\"; }}",
-        folder
+        "cd {folder:?} && set -- $({listing}) && to={copies:?}/$1 && {{ test -d \"$to\" || {{ cp -a . \"$to\" && echo $1 >> {order:?}; }}; }}"
     );
     let git = gsd_process::find_program("git", search_path.as_ref()).unwrap();
     let reads = "case \" $* \" in *' rev-'*|*' cat-file '*|*' diff-tree '*|*' for-each-ref '*|*' status '*|*' ls-'*|*' check-ignore '*) false;; esac";
@@ -118,10 +126,14 @@ fn states_within(world: &mut World, folder: &Path, body: impl FnOnce(&World)) ->
         || body(world),
     );
     world.gsd = plain;
-    std::fs::read_dir(copies)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect()
+    let order = std::fs::read_to_string(order).unwrap();
+    order.lines().map(|name| copies.join(name)).collect()
+}
+
+/// The states of a whole run to resume from.
+fn sample(states: &[PathBuf]) -> Vec<PathBuf> {
+    let step = if is_thorough() { 1 } else { 11 };
+    states.iter().step_by(step).cloned().collect()
 }
 
 /// The files and history that a person would see.
@@ -153,24 +165,13 @@ fn resume_each(world: &World, states: &[PathBuf], resume: impl Fn(&World) + Sync
     });
 }
 
-fn one_slice() -> Arc<Script> {
-    Script::new(|turn| {
-        if turn.kind != "plan-milestone" {
-            return turn.behave();
-        }
-        let mut plan = roadmap("M001");
-        plan["slices"].as_array_mut().unwrap().truncate(1);
-        turn.call("plan_milestone", plan);
-    })
-}
-
 #[test]
 fn a_milestone_stopped_at_any_step_ends_the_same() {
-    let mut world = World::new();
-    let states = states_during(&mut world, |world| world.auto(&one_slice()).unwrap());
+    let mut world = World::short();
+    let states = states_during(&mut world, |world| world.auto(&Script::good()).unwrap());
     assert!(states.len() > 100, "only {} states were seen", states.len());
-    resume_each(&world, &states, |copy| {
-        copy.auto(&one_slice()).unwrap();
+    resume_each(&world, &sample(&states), |copy| {
+        copy.auto(&Script::good()).unwrap();
         assert!(
             copy.gsd.launches().unwrap().len() <= 7,
             "a crash costs one launch at most"
@@ -180,8 +181,8 @@ fn a_milestone_stopped_at_any_step_ends_the_same() {
 
 #[test]
 fn an_undo_stopped_at_any_step_ends_the_same() {
-    let mut world = World::new();
-    world.auto(&one_slice()).unwrap();
+    let mut world = World::short();
+    world.auto(&Script::good()).unwrap();
     let states = states_during(&mut world, |world| drop(world.gsd.undo(Some(S1)).unwrap()));
     assert!(states.len() > 10, "only {} states were seen", states.len());
     resume_each(&world, &states, |copy| {

@@ -75,7 +75,7 @@ fn an_agents_edits_to_its_checks_are_set_aside() {
 
 #[test]
 fn an_agent_cannot_tick_its_own_box_or_loosen_the_settings() {
-    let world = World::new();
+    let world = World::short();
     world.prefer("verification_commands: [test -f README.md]");
     let agent = Script::first_go_at(T2, |turn| {
         turn.shell("cd .gsd && rm PREFERENCES.md && cd milestones/M001/slices/S01 && sed 's/\\[ \\]/[x]/' S01-PLAN.md > p && mv p S01-PLAN.md");
@@ -104,7 +104,7 @@ fn a_launch_may_take_only_its_own_units_actions() {
             T1
         );
     });
-    World::new().auto(&agent).unwrap();
+    World::short().auto(&agent).unwrap();
     assert_eq!(
         agent
             .refusals()
@@ -135,7 +135,7 @@ fn a_launch_that_has_ended_is_refused_and_is_no_person() {
 
 #[test]
 fn retry_takes_up_a_persons_edit_to_a_wrong_check() {
-    let world = World::new();
+    let world = World::short();
     let agent = planning(|plan| plan["tasks"][0]["verify"] = json!(["test -f nothing"]));
     assert_eq!(blocked(world.auto(&agent)).remedy, "gsd retry M001/S01/T01");
     world.write(
@@ -155,7 +155,7 @@ fn retry_takes_up_a_persons_edit_to_a_wrong_check() {
 
 #[test]
 fn a_person_can_waive_a_task_and_it_goes_on_record() {
-    let world = World::new();
+    let world = World::short();
     let agent = planning(|plan| plan["tasks"][0]["verify"] = json!(["test -f nothing"]));
     blocked(world.auto(&agent));
     world.gsd.accept(T1, "the check is wrong").unwrap();
@@ -170,7 +170,7 @@ fn a_person_can_waive_a_task_and_it_goes_on_record() {
 
 #[test]
 fn a_task_with_nothing_to_run_is_unproven_and_goes_to_the_person() {
-    let world = World::new();
+    let world = World::short();
     let agent = planning(|plan| {
         let task = &mut plan["tasks"][1];
         (task["artifacts"], task["links"]) = (json!([]), json!([]));
@@ -249,7 +249,7 @@ fn a_slice_is_not_planned_on_exports_that_are_gone() {
 
 #[test]
 fn commands_that_already_fail_stop_the_run_before_it_spends() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.prefer("verification_commands: [test -f README.md, test -f nothing]");
     assert!(
         blocked(world.auto(&agent))
@@ -268,7 +268,7 @@ fn commands_that_already_fail_stop_the_run_before_it_spends() {
 
 #[test]
 fn a_missing_program_stops_the_run_and_costs_no_attempt() {
-    let world = World::new();
+    let world = World::short();
     let agent = planning(|plan| plan["tasks"][0]["verify"] = json!(["no-such-checker --all"]));
     for _ in 0..4 {
         assert!(
@@ -310,12 +310,12 @@ fn each_level_runs_its_own_commands_and_a_pass_is_reused_on_the_same_tree() {
 
 #[test]
 fn a_pass_is_refused_while_the_operational_checks_fail() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| {
         if turn.kind != "plan-milestone" {
             return turn.behave();
         }
-        let mut plan = roadmap("M001");
+        let mut plan = roadmap_for("M001", SHORT_GOAL);
         plan["verification"]["operational"] = json!(["test -f deployed"]);
         turn.call("plan_milestone", plan);
     });
@@ -343,7 +343,7 @@ fn a_pass_is_refused_while_the_operational_checks_fail() {
 
 #[test]
 fn files_that_the_checks_make_are_checked_and_committed() {
-    let world = World::new();
+    let world = World::short();
     world
         .auto(&planning(|plan| {
             plan["tasks"][0]["verify"] = json!(["echo pinned > deps.lock"])
@@ -355,7 +355,7 @@ fn files_that_the_checks_make_are_checked_and_committed() {
 
 #[test]
 fn a_checkpoint_needs_a_persons_answer() {
-    let world = World::new();
+    let world = World::short();
     world.plan();
     let mut plan = slice_plan(S1);
     plan["tasks"][0]["checkpoint"] = "Is title case right for every name?".into();
@@ -402,7 +402,7 @@ fn the_verify_tool_checks_the_current_tasks_must_haves() {
         );
         turn.behave();
     });
-    World::new().auto(&agent).unwrap();
+    World::short().auto(&agent).unwrap();
 }
 
 #[cfg(unix)]
@@ -436,7 +436,7 @@ fn an_agent_cannot_answer_its_own_question_by_carrying_on() {
 #[test]
 fn an_agent_cannot_keep_its_tick_by_leaving_the_branch() {
     for leave in ["git switch -q --detach", "git switch -q -c mine"] {
-        let world = World::new();
+        let world = World::short();
         let agent = Script::first_go_at(T2, move |turn| {
             let plan = ".gsd/milestones/M001/slices/S01/S01-PLAN.md";
             let ticked = std::fs::read_to_string(turn.launch.dir.join(plan))
@@ -453,7 +453,7 @@ fn an_agent_cannot_keep_its_tick_by_leaving_the_branch() {
 
 #[test]
 fn an_agent_cannot_add_a_milestone_or_edit_plans_under_other_spellings() {
-    let world = World::new();
+    let world = World::short();
     world.write(".gsd/preferences.md", "---\nbudget_ceiling: 5\n---\n");
     world.commit("Settings");
     let agent = Script::first_go_at(T2, |turn| {

@@ -17,7 +17,7 @@ const TEAMMATE: &str = "git worktree add -q ../mate main && (cd ../mate && echo 
 
 #[test]
 fn the_users_own_work_stops_the_run_or_stays_out_of_it() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.write("README.md", "half an edit\n");
     world.write("notes.txt", "mine\n");
     world.write("staged.txt", "staged\n");
@@ -36,7 +36,7 @@ fn the_users_own_work_stops_the_run_or_stays_out_of_it() {
 
 #[test]
 fn secrets_and_dependency_folders_are_left_out() {
-    let world = World::new();
+    let world = World::short();
     world
         .auto(&meanwhile(
             "echo KEY=1 > .env && mkdir -p node_modules/x && echo 1 > node_modules/x/i.js",
@@ -55,7 +55,7 @@ fn secrets_and_dependency_folders_are_left_out() {
 
 #[test]
 fn a_hook_that_refuses_leaves_the_task_open_and_its_words_reach_the_agent() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.hook(
         "pre-commit",
         "git diff --cached --name-only | grep -q names.py && { echo no-names; exit 1; }; exit 0",
@@ -100,7 +100,7 @@ fn what_a_hook_rewrites_is_checked_again() {
 
 #[test]
 fn a_refused_landing_leaves_both_branches_and_is_not_paid_for_twice() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.hook(
         "commit-msg",
         "grep -q '^feat(M001/S01):' \"$1\" && { echo frozen; exit 1; }; exit 0",
@@ -117,12 +117,12 @@ fn a_refused_landing_leaves_both_branches_and_is_not_paid_for_twice() {
     world.hook("commit-msg", "exit 0");
     world.auto(&agent).unwrap();
     world.assert_shipped();
-    assert_eq!(agent.units().len(), 9);
+    assert_eq!(agent.units().len(), 6);
 }
 
 #[test]
 fn an_agents_own_commits_are_folded_into_the_tasks() {
-    let world = World::new();
+    let world = World::short();
     world
         .auto(&meanwhile(
             "git add -A && git commit -qm wip && git commit -q --allow-empty -m more",
@@ -139,7 +139,7 @@ fn an_agents_own_commits_are_folded_into_the_tasks() {
 
 #[test]
 fn a_persons_commit_between_launches_stays_theirs() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::first_go_at(T1, |turn| {
         turn.report.ending = gsd_engine::gsd_agent::Ending::Interrupted
     });
@@ -158,7 +158,7 @@ fn a_persons_commit_between_launches_stays_theirs() {
 
 #[test]
 fn a_trunk_that_moved_is_merged_first() {
-    let world = World::new();
+    let world = World::short();
     world.auto(&meanwhile(TEAMMATE)).unwrap();
     world.assert_shipped();
     assert!(world.read("README.md").contains("news"));
@@ -166,7 +166,7 @@ fn a_trunk_that_moved_is_merged_first() {
 
 #[test]
 fn a_conflict_with_the_trunk_changes_nothing_and_a_person_can_merge() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::first_go_at(T2, |turn| {
         turn.shell(&format!("{TEAMMATE} && echo ours >> README.md"));
         turn.behave();
@@ -193,7 +193,7 @@ fn an_agent_that_leaves_the_branch_stops_the_run_with_its_work_saved() {
         "git switch -q -c elsewhere",
         "git switch -q main",
     ] {
-        let (world, agent) = (World::new(), meanwhile(leave));
+        let (world, agent) = (World::short(), meanwhile(leave));
         let stop = blocked(world.auto(&agent));
         assert_eq!(stop.remedy, "git switch gsd/M001/S01", "{leave}");
         assert_eq!(
@@ -221,7 +221,7 @@ fn an_agent_that_leaves_the_branch_stops_the_run_with_its_work_saved() {
 
 #[test]
 fn a_slice_is_resumed_on_its_branch_and_an_unrelated_branch_is_refused() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     for _ in 0..3 {
         world
             .auto_with(&agent, |options| options.until = Until::Unit)
@@ -234,7 +234,7 @@ fn a_slice_is_resumed_on_its_branch_and_an_unrelated_branch_is_refused() {
     world.gsd.steer("Keep it short").unwrap();
     world.auto(&agent).unwrap();
     world.assert_shipped();
-    assert_eq!(agent.units().len(), 9);
+    assert_eq!(agent.units().len(), 6);
     assert!(agent.prompts("execute-task", T2)[0].contains("Keep it short"));
 }
 
@@ -252,7 +252,7 @@ fn a_detached_head_or_no_identity_stops_before_anything_is_spent() {
 #[test]
 fn a_repository_with_no_commit_gets_one_whatever_its_format() {
     let supported = |flag: &str| {
-        World::new()
+        World::short()
             .command("git")
             .args(["init", "-q", flag, "../probe"])
             .output()
@@ -268,7 +268,7 @@ fn a_repository_with_no_commit_gets_one_whatever_its_format() {
     .into_iter()
     .filter(|flag| supported(flag))
     {
-        let world = World::unborn(&[flag]);
+        let world = World::unborn(&[flag]).with_short_goal();
         world.auto(&Script::good()).unwrap();
         world.assert_shipped();
     }
@@ -376,7 +376,7 @@ fn a_milestone_can_collect_on_a_branch_for_a_pull_request() {
 
 #[test]
 fn two_clones_each_take_a_milestone_and_meet_by_a_merge() {
-    let origin = World::new();
+    let origin = World::short();
     origin.prefer("unique_milestone_ids: true");
     origin.git(&["clone", "-q", "--bare", ".", "../remote.git"]);
     let clones = ["ann", "bo"].map(|name| {
@@ -451,13 +451,13 @@ fn an_agent_cannot_lose_plans_or_history_with_git() {
         "git reset -q --soft HEAD~2",
     ];
     for wreck in wrecks {
-        let world = World::new();
+        let world = World::short();
         world.write(
             ".gsd/milestones/M000/M000-SUMMARY.md",
             "---\nstatus: complete\n---\n# M000: Earlier\n",
         );
         world.commit("History");
-        world.gsd.new_milestone(GOAL, None).unwrap();
+        world.gsd.new_milestone(SHORT_GOAL, None).unwrap();
         let agent = Script::first_go_at(T2, move |turn| {
             turn.call(
                 "record",
@@ -492,7 +492,7 @@ fn plans_stay_in_a_sparse_checkout_when_the_trunk_is_merged() {
         &["--cone", "greet"][..],
         &["--no-cone", "/README.md", "/greet/"],
     ] {
-        let world = World::new();
+        let world = World::short();
         world.write("big/data.txt", "absent\n");
         world.commit("Data");
         world.git(&[&["sparse-checkout", "set"], patterns].concat());
@@ -505,7 +505,7 @@ fn plans_stay_in_a_sparse_checkout_when_the_trunk_is_merged() {
 
 #[test]
 fn a_summary_that_was_there_is_saved_before_it_is_replaced() {
-    let world = World::new();
+    let world = World::short();
     world.write(".gitignore", ".gsd/\n");
     world.commit("Ignore");
     world.plan();
@@ -523,7 +523,7 @@ fn a_summary_that_was_there_is_saved_before_it_is_replaced() {
 
 #[test]
 fn code_that_a_planner_wrote_goes_through_the_task_that_names_it() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| {
         if turn.is("plan-slice", S1) {
             turn.write(NAMES);
@@ -538,11 +538,11 @@ fn code_that_a_planner_wrote_goes_through_the_task_that_names_it() {
 fn a_validator_cannot_make_the_checks_pass_itself() {
     for cheat in [
         "touch deployed",
-        "touch deployed && git rm -q greet/card.py && git add deployed && git commit -qm mine",
+        "touch deployed && git rm -q greet/hello.py && git add deployed && git commit -qm mine",
     ] {
         let agent = Script::new(move |turn| match (turn.kind.as_str(), turn.attempt) {
             ("plan-milestone", _) => {
-                let mut plan = roadmap("M001");
+                let mut plan = roadmap_for("M001", SHORT_GOAL);
                 plan["verification"]["operational"] = serde_json::json!(["test -f deployed"]);
                 turn.call("plan_milestone", plan);
             }
@@ -567,7 +567,7 @@ fn a_validator_cannot_make_the_checks_pass_itself() {
 
 #[test]
 fn a_persons_edits_between_launches_are_help_only_in_the_tasks_own_files() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| match (turn.id.as_str(), turn.attempt) {
         (T1, 1) => drop(turn.call(
             "ask_user",
@@ -611,7 +611,7 @@ fn one_project_of_a_monorepo_does_not_take_over_anothers_branch() {
 
 #[test]
 fn a_signing_program_that_is_missing_stops_the_run_at_once() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.git(&["config", "gpg.program", "no-such-signer"]);
     world.git(&["config", "commit.gpgsign", "true"]);
     assert!(
@@ -622,7 +622,7 @@ fn a_signing_program_that_is_missing_stops_the_run_at_once() {
 
     world.git(&["config", "commit.gpgsign", "false"]);
     world.auto(&agent).unwrap();
-    assert_eq!(agent.units().len(), 9);
+    assert_eq!(agent.units().len(), 6);
 }
 
 #[test]
@@ -652,7 +652,7 @@ fn a_change_inside_a_submodule_is_reported_as_uncommitted() {
 
 #[test]
 fn a_slice_that_conflicts_with_the_trunk_can_be_given_up() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::first_go_at(T2, |turn| {
         turn.shell(&format!("{TEAMMATE} && echo ours >> README.md"));
         turn.behave();
@@ -681,7 +681,7 @@ fn the_way_back_to_a_branch_works_whatever_the_agent_did_to_it() {
         "git switch -q main && echo other > greet/names.py",
     ];
     for wreck in wrecks {
-        let (world, agent) = (World::new(), meanwhile(wreck));
+        let (world, agent) = (World::short(), meanwhile(wreck));
         follow(&world, &blocked(world.auto(&agent)).remedy);
         world.auto(&agent).unwrap();
         world.assert_shipped();
@@ -690,7 +690,7 @@ fn the_way_back_to_a_branch_works_whatever_the_agent_did_to_it() {
 
 #[test]
 fn a_branch_named_gsd_stops_the_run_before_it_spends() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.git(&["branch", "gsd"]);
     world.git(&["branch", "gsd-work"]);
     let stop = blocked(world.auto(&agent));
@@ -702,7 +702,7 @@ fn a_branch_named_gsd_stops_the_run_before_it_spends() {
 
 #[test]
 fn the_remedy_for_a_renamed_trunk_names_a_branch_that_exists() {
-    let world = World::new();
+    let world = World::short();
     let stop = blocked(world.auto(&meanwhile("git branch -m main trunk")));
     assert_eq!(stop.remedy, "gsd state patch --trunk trunk");
 }
@@ -722,7 +722,7 @@ fn what_an_agent_does_after_its_task_is_committed_does_not_land() {
         ("git reset -q --hard HEAD~2", ""),
     ];
     for (script, left) in afterthoughts {
-        let world = World::new();
+        let world = World::short();
         let agent = Script::first_go_at(T2, move |turn| {
             turn.behave();
             turn.shell(script);
@@ -752,14 +752,14 @@ fn what_an_agent_does_after_its_task_is_committed_does_not_land() {
 
 #[test]
 fn finished_code_comes_back_after_an_agents_hard_reset() {
-    let world = World::new();
+    let world = World::short();
     world.auto(&meanwhile("git reset -q --hard HEAD~")).unwrap();
     world.assert_shipped();
 }
 
 #[test]
 fn files_that_a_task_stops_ignoring_stay_the_users() {
-    let world = World::new();
+    let world = World::short();
     world.write(".gitignore", "private/\n*.lock\n");
     world.commit("Ignore");
     world.write("private/diary.txt", "mine\n");
@@ -773,7 +773,7 @@ fn files_that_a_task_stops_ignoring_stay_the_users() {
 
 #[test]
 fn the_user_is_told_how_to_get_back_work_that_an_agent_wiped() {
-    let world = World::new();
+    let world = World::short();
     world.write("README.md", "half an edit\n");
     world.write("notes.txt", "mine\n");
     let agent = meanwhile("git checkout -q README.md && rm notes.txt");
@@ -794,14 +794,14 @@ fn the_user_is_told_how_to_get_back_work_that_an_agent_wiped() {
 
 #[test]
 fn a_hook_that_formats_plans_and_refuses_gets_its_second_try() {
-    let world = World::new();
+    let world = World::short();
     let format = "for f in $(git diff --cached --name-only -- '*-SUMMARY.md'); do \
                   grep -q formatted $f || { echo '<!-- formatted -->' >> $f; code=1; }; done; exit ${code:-0}";
     world.hook("pre-commit", format);
     let agent = Script::good();
     world.auto(&agent).unwrap();
     world.assert_shipped();
-    assert_eq!(agent.units().len(), 9);
+    assert_eq!(agent.units().len(), 6);
 }
 
 #[test]
@@ -821,7 +821,7 @@ fn a_persons_work_stays_theirs_after_a_stop_that_launched_nothing() {
 
 #[test]
 fn a_persons_work_stays_theirs_when_gsd_finishes_what_was_handed_in() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::first_go_at(T2, |turn| {
         turn.write(HELLO);
         turn.shell("git config commit.gpgSign true && git config gpg.program no-such-signer");
@@ -837,7 +837,7 @@ fn a_persons_work_stays_theirs_when_gsd_finishes_what_was_handed_in() {
     assert!(world.subjects("gsd/M001/S01").contains(&"Mine".to_owned()));
     assert_eq!(
         (world.git(&["status", "--porcelain"]), agent.units().len()),
-        ("?? notes.txt".to_owned(), 9)
+        ("?? notes.txt".to_owned(), 6)
     );
 }
 
@@ -856,7 +856,7 @@ fn a_conflict_that_a_person_has_merged_no_longer_shows_as_a_stop() {
 
 #[test]
 fn the_branch_of_an_abandoned_plan_can_be_given_up() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.plan();
     world.git(&["switch", "-q", "-C", "main", "main~"]);
     // gsd would give a new goal another id, so this one is written by hand.
@@ -890,7 +890,7 @@ fn commits_are_found_whatever_encoding_the_log_is_shown_in() {
 
 #[test]
 fn a_required_file_that_the_task_writes_again_is_committed() {
-    let world = World::new();
+    let world = World::short();
     world.write(HELLO.0, HELLO.1);
     world.auto(&Script::good()).unwrap();
     world.assert_shipped();
@@ -898,7 +898,7 @@ fn a_required_file_that_the_task_writes_again_is_committed() {
 
 #[test]
 fn a_persons_file_stays_theirs_through_a_detached_head_a_quick_task_and_a_switch() {
-    let (world, agent) = (World::new(), meanwhile("git switch -q --detach"));
+    let (world, agent) = (World::short(), meanwhile("git switch -q --detach"));
     follow(&world, &blocked(world.auto(&agent)).remedy);
     world
         .gsd
@@ -965,7 +965,7 @@ fn a_branch_with_no_goal_points_to_the_one_with_the_work() {
 #[test]
 fn an_agents_edit_to_a_finished_milestone_is_put_back() {
     let (path, text) = (".gsd/milestones/M000/M000-SUMMARY.md", "# M000: Shipped\n");
-    let world = World::new();
+    let world = World::short();
     world.write(path, text);
     world.commit("History");
     world.plan();

@@ -62,7 +62,7 @@ fn breaking_then(fix: impl Fn(&mut Turn) + Send + Sync + 'static) -> Arc<Script>
 
 #[test]
 fn a_broken_earlier_check_gets_a_fix_task_that_names_the_commit() {
-    let world = World::new();
+    let world = World::short();
     let agent = breaking_then(|turn| {
         turn.write(NAMES);
         turn.finish();
@@ -83,7 +83,7 @@ fn a_broken_earlier_check_gets_a_fix_task_that_names_the_commit() {
 
 #[test]
 fn a_stale_check_can_be_retired_with_a_reason() {
-    let world = World::new();
+    let world = World::short();
     let agent = breaking_then(|turn| {
         if turn.kind == "execute-task" {
             let blocker =
@@ -111,7 +111,7 @@ fn a_stale_check_can_be_retired_with_a_reason() {
 
 #[test]
 fn a_leftover_that_the_checks_need_goes_through_a_task() {
-    let world = World::new();
+    let world = World::short();
     set_command(&world, NEEDS_LIMIT);
     let agent = with_a_planners_leftover();
     world.auto(&agent).unwrap();
@@ -123,7 +123,7 @@ fn a_leftover_that_the_checks_need_goes_through_a_task() {
 
 #[test]
 fn an_ignored_file_that_a_planner_left_keeps_the_slice_off_the_trunk() {
-    let world = World::new();
+    let world = World::short();
     world.write(".gitignore", "limit.py\n");
     set_command(&world, NEEDS_LIMIT);
     let agent = with_a_planners_leftover();
@@ -135,7 +135,7 @@ fn an_ignored_file_that_a_planner_left_keeps_the_slice_off_the_trunk() {
 
 #[test]
 fn checks_that_need_a_persons_uncommitted_file_stop_until_it_is_committed() {
-    let world = World::new();
+    let world = World::short();
     set_command(&world, NEEDS_LIMIT);
     world.write("greet/limit.py", "LIMIT = 7\n");
     let stop = blocked(world.auto(&Script::good()));
@@ -236,7 +236,7 @@ fn a_waiver_covers_only_the_tests_that_failed_when_it_was_given() {
 
 #[test]
 fn a_flaky_check_is_reported_and_costs_no_launch() {
-    let world = World::new();
+    let world = World::short();
     let mark = world.scratch().join("failed-once");
     set_command(&world, &format!("test ! -e greet || ! mkdir {mark:?}"));
     let agent = Script::good();

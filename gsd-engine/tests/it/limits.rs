@@ -29,7 +29,7 @@ fn costing(dollars: f64) -> std::sync::Arc<Script> {
 
 #[test]
 fn a_unit_gets_three_launches_across_restarts() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| {
         if turn.id != T1 || turn.attempt > 3 {
             turn.behave()
@@ -68,7 +68,7 @@ fn new_task_ids_buy_no_more_replans() {
         _ => turn.behave(),
     });
     assert_eq!(
-        blocked(World::new().auto(&agent)).remedy,
+        blocked(World::short().auto(&agent)).remedy,
         "gsd retry M001/S01"
     );
     assert_eq!(
@@ -79,7 +79,7 @@ fn new_task_ids_buy_no_more_replans() {
 
 #[test]
 fn a_slice_gets_three_fix_tasks() {
-    let world = World::new();
+    let world = World::short();
     // It passes for a task and fails for the slice, so each fix task seems to have mended it.
     let agent = Script::new(|turn| {
         if turn.kind == "plan-slice" {
@@ -230,7 +230,7 @@ fn status_shows_an_error_that_ended_a_run() {
 
 #[test]
 fn a_ceiling_holds_across_runs_until_it_is_raised() {
-    let (world, agent) = (World::new(), costing(1.0));
+    let (world, agent) = (World::short(), costing(1.0));
     world.prefer("budget_ceiling: 2 # dollars\ntoken_profile: balanced");
     let stop = blocked(world.auto(&agent));
     assert_eq!(blocked(world.auto(&agent)), stop);
@@ -281,7 +281,7 @@ fn cost_is_broken_down_and_projected_and_unknown_stays_unknown() {
 
 #[test]
 fn being_told_to_try_later_costs_no_attempt() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| match (turn.id.as_str(), turn.attempt) {
         (T1, 1 | 3) => {
             turn.report.ending = Ending::TryLater {
@@ -310,7 +310,7 @@ fn being_told_to_try_later_costs_no_attempt() {
 
 #[test]
 fn a_fallback_stands_in_while_the_quota_is_out() {
-    let world = World::new();
+    let world = World::short();
     let until = jiff::Timestamp::now()
         .checked_add(jiff::SignedDuration::from_hours(3))
         .ok();
@@ -332,7 +332,7 @@ fn a_fallback_stands_in_while_the_quota_is_out() {
 
 #[test]
 fn a_bad_login_stops_at_once_and_costs_no_attempt() {
-    let world = World::new();
+    let world = World::short();
     let broken = Script::new(|turn| {
         turn.report.ending = Ending::Broken {
             reason: "401".to_owned(),
@@ -348,7 +348,7 @@ fn a_bad_login_stops_at_once_and_costs_no_attempt() {
 
 #[test]
 fn an_overflow_resumes_from_continue_here_which_goes_when_the_task_closes() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::first_go_at(T1, |turn| {
         turn.call(
             "save_continue",
@@ -374,7 +374,7 @@ fn an_overflow_resumes_from_continue_here_which_goes_when_the_task_closes() {
 
 #[test]
 fn a_second_runner_is_refused_while_readers_and_writers_go_on() {
-    let world = World::new();
+    let world = World::short();
     let outside = world.gsd.clone();
     let agent = Script::first_go_at(T1, move |turn| {
         let second = outside.run(&RunOptions::new(Script::good()));
@@ -414,7 +414,7 @@ fn writers_side_by_side_lose_nothing() {
 
 #[test]
 fn quick_tasks_on_different_branches_share_no_id() {
-    let (world, options) = (World::new(), RunOptions::new(Script::good()));
+    let (world, options) = (World::short(), RunOptions::new(Script::good()));
     for nth in 1..=4 {
         world.git(&["switch", "-q", "-c", &format!("feature-{nth}"), "main"]);
         assert_eq!(
@@ -426,7 +426,7 @@ fn quick_tasks_on_different_branches_share_no_id() {
 
 #[test]
 fn a_new_milestone_inherits_nothing_from_an_earlier_one_of_its_id() {
-    let (world, idle) = (World::new(), Script::new(|_| {}));
+    let (world, idle) = (World::short(), Script::new(|_| {}));
     blocked(world.auto(&idle));
     // The same goal again is the same milestone.
     blocked(world.auto_with(&idle, |options| options.goal = Some(GOAL.to_owned())));

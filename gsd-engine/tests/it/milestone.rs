@@ -88,7 +88,7 @@ fn a_specification_reaches_the_planner() {
 
 #[test]
 fn queued_milestones_follow_in_order() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.gsd.new_milestone("First", None).unwrap();
     world.gsd.new_milestone("Second", None).unwrap();
     assert_eq!(

@@ -92,7 +92,7 @@ fn four_slices_of_three_tasks_take_45_launches_under_quality() {
 
 #[test]
 fn four_scouts_run_side_by_side_and_their_files_reach_the_executor() {
-    let world = World::new();
+    let world = World::short();
     world.write("docs/tone.md", "Be warm.\n");
     world.prefer("token_profile: quality");
     let together = Barrier::new(4);
@@ -144,7 +144,7 @@ fn a_checker_that_always_revises_gets_three_rounds() {
 
 #[test]
 fn a_blocker_is_replanned_and_its_work_so_far_is_committed_with_the_next_task() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| match (turn.kind.as_str(), turn.id.as_str()) {
         ("execute-task", T2) => {
             turn.write(HELLO);
@@ -349,7 +349,7 @@ fn one_failure_loses_neither_the_others_nor_its_own_work() {
 
 #[test]
 fn a_failed_uat_case_becomes_fix_work() {
-    let (world, agent) = (World::new(), Script::good());
+    let (world, agent) = (World::short(), Script::good());
     world.auto(&agent).unwrap();
     let results = [(0, UatResult::Fail("It printed a traceback".to_owned()))];
     let fix = world
@@ -394,7 +394,7 @@ fn stop_ends_a_discussion_that_waits_at_a_question() {
 
 #[test]
 fn accepting_a_task_takes_what_its_worker_wrote() {
-    let world = World::new();
+    let world = World::short();
     let agent = builder(1, 2, json!({"depends": []}), |turn| {
         if turn.id != T2 {
             return write_module(turn);

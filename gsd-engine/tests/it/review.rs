@@ -74,7 +74,7 @@ fn only_a_finding_that_gsd_saw_hold_costs_a_launch() {
 
 #[test]
 fn a_review_gets_three_fix_tasks_and_then_a_person() {
-    let world = World::new();
+    let world = World::short();
     world.plan();
     let agent = Script::new(|turn| match turn.kind.as_str() {
         "complete-slice" => {

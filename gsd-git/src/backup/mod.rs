@@ -257,7 +257,7 @@ impl Repo {
         let stashes = self.stashes()?;
         let mut losses = Vec::new();
         for entry @ (name, tip) in before {
-            if branches.contains_key(name) || stashes.contains(entry) || !self.has_object(tip)? {
+            if branches.contains_key(name) || stashes.contains(entry) || !self.objects().has(tip)? {
                 continue;
             }
             let unique =

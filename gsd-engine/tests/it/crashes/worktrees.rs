@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gsd_engine::unattended::{self, Kind};
 
-use super::states_within;
+use super::{sample, states_within};
 use crate::support::*;
 use crate::unattended::{build_names, in_worktree, run, writing};
 
@@ -107,7 +107,7 @@ fn two_worktree_runs_and_a_person_stopped_at_any_step_end_the_same() {
     let states = states_within(&mut world, &site, evening_and_morning);
     assert_all_landed(&world, &site);
     assert!(states.len() > 100, "only {} states were seen", states.len());
-    for state in &states {
+    for state in &sample(&states) {
         std::fs::remove_dir_all(&site).unwrap();
         std::fs::rename(state, &site).unwrap();
         evening_and_morning(&world);

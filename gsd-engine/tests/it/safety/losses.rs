@@ -52,7 +52,7 @@ fn an_edit_that_a_task_overwrites_is_announced() {
 #[test]
 fn an_agents_own_draft_is_no_loss_but_a_persons_help_is() {
     for helps in [false, true] {
-        let world = World::new();
+        let world = World::short();
         let agent = asks_first();
         world.plan();
         blocked(world.one_unit(&agent));
@@ -87,9 +87,9 @@ fn finished_plans_that_are_in_no_commit_are_put_back() {
 
 #[test]
 fn a_workers_left_out_file_reaches_the_checkout() {
-    let world = World::new();
-    world.gsd.new_milestone(GOAL, None).unwrap();
-    world.must("plan_milestone", roadmap("M001"));
+    let world = World::short();
+    world.gsd.new_milestone(SHORT_GOAL, None).unwrap();
+    world.must("plan_milestone", roadmap_for("M001", SHORT_GOAL));
     world.must("plan_slice", independent_tasks());
     let agent = Script::new(|turn| {
         if turn.id == T2 {

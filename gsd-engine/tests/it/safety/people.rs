@@ -22,7 +22,7 @@ fn a_persons_commit_during_a_launch_stays_theirs() {
         (format!("{mine}; {COMMIT_WIP}"), "job.txt\nwip.txt"),
         (format!("{mine}; git reset -q --hard HEAD~"), "job.txt"),
     ] {
-        let world = World::new();
+        let world = World::short();
         world.quick_job(&script);
         assert_eq!(world.subjects("main")[..2], ["Start", "Mine"], "{script}");
         assert_eq!(world.files_of("HEAD"), of_job, "{script}");

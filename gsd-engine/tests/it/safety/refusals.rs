@@ -24,7 +24,7 @@ fn a_refused_undo_changes_nothing() {
         edit,
         refusing_hook,
     ] {
-        let world = World::new();
+        let world = World::short();
         world.plan();
         world.one_unit(&Script::good()).unwrap();
         world.as_person(script);

@@ -242,6 +242,11 @@ impl World {
     }
 }
 
+/// Whether the tests that try many cases should try them all, which takes minutes. `.ci/run thorough` asks for that.
+pub(crate) fn is_thorough() -> bool {
+    std::env::var_os("GSD_TEST_THOROUGH").is_some()
+}
+
 /// The stop that ended a run.
 pub(crate) fn blocked(result: Result<(), Error>) -> Blocked {
     match result {

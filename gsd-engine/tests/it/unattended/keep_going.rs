@@ -56,7 +56,7 @@ fn assert_only_the_free_slice_landed(world: &World) {
 
 #[test]
 fn a_question_holds_up_only_its_dependents_and_its_work_comes_back() {
-    let world = World::new();
+    let world = World::short();
     let agent = with_free_slice(|turn| {
         if turn.attempt == 1 {
             turn.write(HALF);
@@ -86,7 +86,7 @@ fn a_question_holds_up_only_its_dependents_and_its_work_comes_back() {
 
 #[test]
 fn a_failed_task_ends_the_run_where_its_remedy_is_accepted() {
-    let world = World::new();
+    let world = World::short();
     let agent = with_free_slice(|turn| match turn.attempt {
         1..=3 => turn.write(HALF),
         _ => turn.behave(),
@@ -105,7 +105,7 @@ fn a_failed_task_ends_the_run_where_its_remedy_is_accepted() {
 
 #[test]
 fn a_conflict_with_the_trunk_gets_a_task_and_no_marker_lands() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| {
         if turn.is("execute-task", T1) {
             turn.write(("README.md", "# The slice's\n"));

@@ -27,7 +27,7 @@ fn wait_for_stop(world: &World) {
 
 #[test]
 fn a_run_tells_of_its_question_waits_for_the_answer_and_tells_of_its_end() {
-    let world = World::new();
+    let world = World::short();
     let agent = asking("Which\nfont? $(touch ran)");
     thread::scope(|scope| {
         let running = scope.spawn(|| run(&world, Kind::Quick, "Set the font", &agent, &waiting()));
@@ -71,7 +71,7 @@ fn stop_ends_a_run_that_waits() {
 
 #[test]
 fn waiting_does_not_renew_the_runs_budget() {
-    let world = World::new();
+    let world = World::short();
     let agent = Script::new(|turn| {
         turn.report.usage = Some(Usage::new(0, 0, Some(2.0)));
         turn.call("ask_user", json!({"question": "Which?"}));
@@ -92,7 +92,7 @@ fn waiting_does_not_renew_the_runs_budget() {
 #[test]
 fn a_command_that_fails_or_hangs_does_not_harm_the_run() {
     for command in ["exit 3", "sleep 600"] {
-        let world = World::new();
+        let world = World::short();
         let mut how = Unattended::default();
         how.notify = Some(command.to_owned());
         run(&world, Kind::Quick, "Add a", &writing("a.txt", "a\n"), &how).unwrap();

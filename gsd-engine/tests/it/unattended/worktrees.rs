@@ -29,7 +29,7 @@ fn assert_cleared(world: &World) {
 
 #[test]
 fn a_milestone_is_built_beside_a_dirty_checkout_and_lands_on_a_trunk_that_moved() {
-    let world = World::new();
+    let world = World::short();
     world.prefer("git:\n  main_branch: main\nworktree_setup: touch \"$HOME/set-up\"");
     world.write("README.md", "Half an edit\n");
     run(
@@ -76,10 +76,10 @@ fn a_milestone_is_built_beside_a_dirty_checkout_and_lands_on_a_trunk_that_moved(
 fn a_goal_and_a_template_that_were_never_committed_move_to_the_worktree_and_back() {
     let template = ".gsd/templates/deviations.md";
     for ignored in ["", ".gsd/\n"] {
-        let world = World::new();
+        let world = World::short();
         world.write(".git/info/exclude", ignored);
         world.write(template, "Be polite.\n");
-        world.gsd.new_milestone(GOAL, None).unwrap();
+        world.gsd.new_milestone(SHORT_GOAL, None).unwrap();
         let agent = Script::new(|turn| build_names(turn));
         run(&world, Kind::Milestone, "", &agent, &in_worktree()).unwrap();
         assert!(agent.prompts("execute-task", T1)[0].contains("Be polite"));
@@ -151,7 +151,7 @@ fn uncommitted_work_in_a_worktree_is_saved_and_does_not_land() {
 
 #[test]
 fn a_conflict_stops_landing_until_an_agent_resolves_it() {
-    let world = World::new();
+    let world = World::short();
     run(
         &world,
         Kind::Quick,
