@@ -49,11 +49,20 @@ pub(crate) fn is_within(path: &str, folder: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// How tsd and Vitest end the name of a test of types, before its extension.
+const TYPE_TEST: &str = ".test-d";
+
+/// Whether a file is a test that is compiled and never run.
+pub(crate) fn is_type_test(path: &str) -> bool {
+    path.rsplit_once('.')
+        .is_some_and(|(base, _)| base.ends_with(TYPE_TEST))
+}
+
 /// Whether a file is, by its name or its folder, a test or a test's double.
 pub(crate) fn is_test(path: &str) -> bool {
     const FOLDERS: &str = "test|tests|spec|e2e|testdata|mocks|fakes|__tests__|__test__|__mocks__|__fixtures__|cypress";
     const ENDINGS: [&str; 7] = [
-        ".test", ".spec", ".test-d", ".cy", "_test", "_spec", ".mock",
+        ".test", ".spec", TYPE_TEST, ".cy", "_test", "_spec", ".mock",
     ];
     let base = name(path)
         .rsplit_once('.')

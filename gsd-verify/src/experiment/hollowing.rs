@@ -187,7 +187,11 @@ fn required_as(checks: &Checks, function: &ChangedFunction) -> Option<String> {
 /// The test code that the task wrote or changed, whether or not a runner would collect it.
 fn test_code(changes: &[FileChange]) -> String {
     let mut code = String::new();
-    for change in changes {
+    // A test of types cannot notice what a body does.
+    for change in changes
+        .iter()
+        .filter(|change| !paths::is_type_test(&change.path))
+    {
         let now = text_of(&change.after).unwrap_or_default();
         let before = text_of(&change.before).unwrap_or_default();
         if PathKind::of(&change.path) == PathKind::Test {
@@ -200,4 +204,17 @@ fn test_code(changes: &[FileChange]) -> String {
         code.push('\n');
     }
     code
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_of_types_makes_no_claim_about_a_body() {
+        let code_in =
+            |path: &str| test_code(&[FileChange::new(path, None, Some(b"area({});".into()))]);
+        assert_eq!(code_in("src/area.test.ts").trim(), "area({});");
+        assert_eq!(code_in("src/area.test-d.ts"), "");
+    }
 }
