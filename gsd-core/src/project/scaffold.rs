@@ -37,21 +37,22 @@ pub(super) const GITATTRIBUTES: &str = "\
 /REQUIREMENTS.md merge=union
 /PROJECT.md merge=union
 *NOTES.md merge=union
+# So do the commands that milestones add. Two values for one setting are then an error.
+/PREFERENCES.md merge=union
 ";
 
-const MERGE_NOTES: &str = "*NOTES.md merge=union\n";
-
 impl Draft {
-    /// Has git keep the notes of both sides of a merge, in a project whose `.gitattributes` is older than that rule.
-    pub(crate) fn merge_notes_by_union(&mut self) {
+    /// Has git keep both sides when it merges the notes or the settings, unless `.gitattributes` has a rule for them.
+    pub(crate) fn merge_by_union(&mut self, pattern: &str) {
+        let name = pattern.trim_start_matches(['*', '/']);
         self.change(&self.path_of(ProjectFile::GitAttributes), |old| {
-            let old = old.filter(|old| !old.contains("NOTES.md"))?;
+            let old = old.filter(|old| !old.contains(name))?;
             let gap = if old.is_empty() || old.ends_with('\n') {
                 ""
             } else {
                 "\n"
             };
-            Some(format!("{old}{gap}{MERGE_NOTES}"))
+            Some(format!("{old}{gap}{pattern} merge=union\n"))
         });
     }
 }

@@ -75,6 +75,7 @@ pub fn adopt_lasting_commands(draft: &mut Draft, milestone: &MilestoneId) -> Vec
         draft.set_verification_commands(&commands);
     }
     if !adopted.is_empty() {
+        draft.merge_by_union("/PREFERENCES.md");
         edit_notes(draft, Some(&milestone.into()), |notes| {
             notes.adopted_commands.extend(adopted.clone());
         });

@@ -401,7 +401,7 @@ pub(super) fn edit_notes(draft: &mut Draft, id: Option<&ItemId>, edit: impl FnOn
     let mut notes = Notes::clone(&draft.notes(id));
     edit(&mut notes);
     draft.scaffold();
-    draft.merge_notes_by_union();
+    draft.merge_by_union("*NOTES.md");
     draft.set_notes(id, &notes);
 }
 

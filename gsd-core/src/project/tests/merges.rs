@@ -144,3 +144,41 @@ fn steering_from_two_branches_merges_even_under_older_attributes() {
     assert_eq!(steering, ["Four", "One", "Three", "Two"]);
     assert_eq!(notes.focus, "Three");
 }
+
+#[test]
+fn commands_from_two_branches_merge_and_two_values_of_a_setting_are_an_error() {
+    let scratch = tempfile::tempdir().unwrap();
+    let root = scratch.path();
+    git(root, &["init", "-b", "main"]);
+    fs::create_dir(root.join(".gsd")).unwrap();
+    note(root, |draft| draft.scaffold());
+    let on_both = |change: &dyn Fn(&str), [ours, theirs]: [&str; 2]| {
+        git(root, &["switch", "-C", "other"]);
+        change(theirs);
+        git(root, &["switch", "main"]);
+        change(ours);
+        git(root, &["merge", "--no-edit", "other"]);
+    };
+
+    let add = |command: &str| {
+        note(root, |draft| {
+            draft.add_verification_commands(&[command.into()])
+        })
+    };
+    on_both(&add, ["make a", "make b"]);
+    on_both(&add, ["make c", "make d"]);
+    let project = Project::open(root);
+    assert_eq!(
+        project.preferences().verification_commands,
+        ["make a", "make b", "make c", "make d"]
+    );
+    assert_eq!(project.problems_for(None), []);
+
+    let set = |ceiling: &str| {
+        let settings = format!("---\nbudget_ceiling: {ceiling}\n---\n");
+        fs::write(root.join(".gsd/PREFERENCES.md"), settings).unwrap();
+        note(root, |_| {});
+    };
+    on_both(&set, ["5", "50"]);
+    assert!(Project::open(root).problems_for(None)[0].is_error());
+}
