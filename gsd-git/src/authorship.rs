@@ -4,6 +4,7 @@
 //! for each reset, amend, merge and rebase.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use crate::paths::GitPath;
 use crate::program::commit_lines;
@@ -32,10 +33,21 @@ impl Repo {
 
     /// The variable that undoes [`Repo::agent_variable`], if this process has inherited that.
     pub(crate) fn unmarked_committer(&self) -> Result<Option<(&'static str, String)>> {
-        let name = self.committer_name()?.unwrap_or_default();
-        Ok(name
-            .strip_suffix(MARK)
-            .map(|name| (NAME_VARIABLE, name.to_owned())))
+        /// Set once git has shown that the inherited environment holds no mark.
+        static UNMARKED: OnceLock<()> = OnceLock::new();
+
+        let is_inherited = !self.env.iter().any(|(name, _)| name == NAME_VARIABLE);
+        if is_inherited && UNMARKED.get().is_some() {
+            return Ok(None);
+        }
+        let Some(name) = self.committer_name()? else {
+            return Ok(None);
+        };
+        let unmarked = name.strip_suffix(MARK);
+        if is_inherited && unmarked.is_none() {
+            UNMARKED.get_or_init(|| ());
+        }
+        Ok(unmarked.map(|name| (NAME_VARIABLE, name.to_owned())))
     }
 
     fn committer_name(&self) -> Result<Option<String>> {

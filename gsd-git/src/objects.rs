@@ -1,8 +1,10 @@
 //! The one place that uses libgit2: to read, and to store objects. The program answers whatever libgit2 cannot: repositories with
 //! reftable or SHA-256, and objects that a partial clone has yet to fetch.
 
+use std::fmt;
 use std::io::{BufRead, Read};
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::program::Batch;
 use crate::tree::{Edits, Entry};
@@ -14,14 +16,39 @@ pub(crate) struct Objects<'a> {
     program: Option<Batch>,
 }
 
+/// Handles to use again, since opening one reads all of git's settings. Refs are still read from the disk each time.
+#[derive(Default)]
+pub(crate) struct Handles(Mutex<Vec<git2::Repository>>);
+
+impl Handles {
+    fn idle(&self) -> MutexGuard<'_, Vec<git2::Repository>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Handles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handles").finish_non_exhaustive()
+    }
+}
+
 impl Repo {
     pub(crate) fn objects(&self) -> Objects<'_> {
         let flags = git2::RepositoryOpenFlags::NO_SEARCH | git2::RepositoryOpenFlags::BARE;
-        let library = git2::Repository::open_ext(&self.location.git_dir, flags, [""; 0]).ok();
+        let open = || git2::Repository::open_ext(&self.location.git_dir, flags, [""; 0]).ok();
+        let idle = self.handles.as_ref().and_then(|it| it.idle().pop());
         Objects {
             repo: self,
-            library,
+            library: idle.or_else(open),
             program: None,
+        }
+    }
+}
+
+impl Drop for Objects<'_> {
+    fn drop(&mut self) {
+        if let Some(handles) = &self.repo.handles {
+            handles.idle().extend(self.library.take());
         }
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use gsd_process::Cancel;
 
+use crate::objects::Handles;
 use crate::paths::{self, GitPath};
 use crate::{Error, Location, Result, program};
 
@@ -14,7 +15,7 @@ pub const HOOK_VARIABLE: &str = "GSD_GIT_HOOK";
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
-/// A project in a git repository. It caches nothing, so clones and other processes never disagree with it.
+/// A project in a git repository. It caches no ref or file, so clones and other processes never disagree with it.
 #[derive(Clone, Debug)]
 pub struct Repo {
     pub(crate) location: Location,
@@ -22,6 +23,8 @@ pub struct Repo {
     pub(crate) own_folder: GitPath,
     pub(crate) env: Vec<(OsString, OsString)>,
     pub(crate) lock: Option<Arc<File>>,
+    /// Only with a lock, which is held briefly. A handle keeps packs open, and remembers objects that git may prune.
+    pub(crate) handles: Option<Arc<Handles>>,
     pub(crate) time_limit: Duration,
     pub(crate) cancel: Cancel,
 }
@@ -53,6 +56,7 @@ impl Repo {
             own_folder,
             env: vec![(HOOK_VARIABLE.into(), "1".into())],
             lock: None,
+            handles: None,
             time_limit: DEFAULT_TIME_LIMIT,
             cancel: Cancel::new(),
         })
@@ -88,6 +92,7 @@ impl Repo {
     #[must_use]
     pub fn with_lock(mut self, lock: File) -> Self {
         self.lock = Some(Arc::new(lock));
+        self.handles = Some(Arc::default());
         self
     }
 

@@ -185,6 +185,9 @@ impl Disk {
 
     /// Looks at each part of the path that has not been looked at, from the top down.
     fn node(&self, path: &str) -> Node {
+        if let Some(node) = lock(&self.nodes).get(path) {
+            return *node;
+        }
         let ends = || {
             path.match_indices('/')
                 .map(|(at, _)| at)

@@ -1,7 +1,9 @@
 //! What a planner can rely on here: the toolchains that are installed, and what this build can check.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use gsd_core::Check;
@@ -62,6 +64,9 @@ const LIMITS: Limits = Limits {
     output_cap: 1000,
 };
 
+/// What each program has said. Behind a version manager, asking takes longer than the rest of a prompt.
+static VERSIONS: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
+
 /// Such as `node 22.1.0`, for each that the project uses and that is installed. None if `PATH` was not given.
 pub(super) fn toolchains(workspace: &Workspace) -> Vec<String> {
     let is_used = |toolchain: &&Toolchain| {
@@ -87,7 +92,11 @@ fn version(workspace: &Workspace, toolchain: &Toolchain) -> Option<String> {
         .as_ref()
         .map_or(workspace.root(), |location| &location.top);
     let program = find_outside(workspace, toolchain.program, top)?;
-    let mut command = Command::new(program);
+    let versions = || VERSIONS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = versions().get(&program) {
+        return Some(known.clone());
+    }
+    let mut command = Command::new(&program);
     command
         .arg(toolchain.argument)
         .current_dir(top.ancestors().last()?);
@@ -97,7 +106,9 @@ fn version(workspace: &Workspace, toolchain: &Toolchain) -> Option<String> {
     let finished = gsd_process::run(command, &LIMITS, &workspace.cancel).ok()?;
     let number =
         version_number(&finished.output).filter(|_| finished.ending == Ending::Exited(0))?;
-    Some(format!("{} {number}", toolchain.program))
+    let version = format!("{} {number}", toolchain.program);
+    versions().insert(program, version.clone());
+    Some(version)
 }
 
 fn find_outside(workspace: &Workspace, program: &str, top: &Path) -> Option<PathBuf> {

@@ -51,25 +51,36 @@ fn intercept(name: &str, call: impl FnOnce() -> c_int) -> c_int {
     -1
 }
 
+/// Objects are only ever added, and scratch files hold no state. The next other write sees what these leave.
+fn is_stateless(path: &CStr) -> bool {
+    let path = path.to_string_lossy();
+    path.ends_with(".gsd.tmp") || path.contains("/.git/objects/") || path.contains("/gsd-git/")
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rename(from: *const c_char, to: *const c_char) -> c_int {
     // SAFETY: the caller's arguments are passed on to the same call in its more general form.
-    intercept("rename", || unsafe {
-        renameat(AT_FDCWD, from, AT_FDCWD, to)
-    })
+    let call = || unsafe { renameat(AT_FDCWD, from, AT_FDCWD, to) };
+    // SAFETY: the caller passes a C string.
+    let name = unsafe { CStr::from_ptr(to) };
+    if is_stateless(name) {
+        call()
+    } else {
+        intercept("rename", call)
+    }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn unlink(path: *const c_char) -> c_int {
     // SAFETY: as for `rename`.
     let call = || unsafe { unlinkat(AT_FDCWD, path, 0) };
-    // SAFETY: the caller passes a C string.
+    // SAFETY: as for `rename`.
     let name = unsafe { CStr::from_ptr(path) };
-    // Each write starts by clearing its scratch name. The state is taken a moment later, with that file left behind.
-    if name.to_bytes().ends_with(b".gsd.tmp") {
-        return call();
+    if is_stateless(name) {
+        call()
+    } else {
+        intercept("unlink", call)
     }
-    intercept("unlink", call)
 }
 
 #[unsafe(no_mangle)]
