@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use gsd_benches::write;
+use gsd_cli::Gsd;
+use gsd_core::ExperimentResult;
 use serde_json::{Value, json};
 
 use crate::workshop::Workshop;
@@ -39,9 +41,14 @@ pub(crate) fn run(program: &Path, scale: &Scale) {
         do_task(&shop.root, number);
         plain.push(shop.other(&TESTS).time);
         let report = json!({"id": id, "one_liner": "Add a fee", "narrative": "With a test."});
-        let completion = shop.manage("complete_task", &report);
-        assert!(completion.stdout.contains("red-first"));
-        completions.push(completion.time);
+        completions.push(shop.manage("complete_task", &report).time);
+        let summary = Gsd::open(&shop.root)
+            .unwrap()
+            .project()
+            .summary(&id.parse().unwrap());
+        let evidence = summary.unwrap().evidence.clone().unwrap();
+        let results: Vec<_> = evidence.experiments.iter().map(|it| it.result).collect();
+        assert_eq!(results, [ExperimentResult::Held; 2]);
     }
     let (plain, completion) = (median(plain), median(completions));
     println!(
