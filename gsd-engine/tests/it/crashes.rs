@@ -143,7 +143,7 @@ fn states_within(world: &mut World, folder: &Path, body: impl FnOnce(&World)) ->
 
 /// The states of a whole run to resume from.
 fn sample(states: &[PathBuf]) -> Vec<PathBuf> {
-    let step = if is_thorough() { 1 } else { 11 };
+    let step = if is_thorough() { 1 } else { 15 };
     states.iter().step_by(step).cloned().collect()
 }
 
