@@ -10,6 +10,7 @@ mod excerpt;
 mod failed_tests;
 mod missing;
 mod outcome;
+mod port;
 mod propose;
 mod runner;
 mod waiver;

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
@@ -10,6 +9,8 @@ use std::time::Duration;
 
 use gsd_process::{Cancel, Limits};
 use tempfile::TempDir;
+
+use super::port;
 
 /// Enough to see every test binary's count in a large workspace. Only an excerpt is ever shown.
 const OUTPUT_CAP: usize = 4 << 20;
@@ -59,9 +60,8 @@ impl Runner {
         let scratch = builder.tempdir().or_else(|_| builder.tempdir_in("/tmp"))?;
         self.variables
             .push((SCRATCH_VARIABLE.into(), Some(scratch.path().into())));
-        // A sandbox may forbid sockets, which only matters to a check that needs one.
-        let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
-        let port = bound.ok().map(|address| address.port().to_string().into());
+        // Finding no port only matters to a check that needs one.
+        let port = port::choose().map(|port| port.to_string().into());
         self.variables.push((PORT_VARIABLE.into(), port));
         Ok(scratch)
     }

@@ -1,7 +1,9 @@
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use ureq::http::Uri;
+
+use crate::run::port::is_listening;
 
 /// The address of a server on this machine. No name is ever looked up.
 #[derive(Debug)]
@@ -69,7 +71,7 @@ impl Address {
         self.sockets
             .iter()
             .copied()
-            .find(|socket| TcpStream::connect_timeout(socket, Duration::from_secs(1)).is_ok())
+            .find(|socket| is_listening(*socket, Duration::from_secs(1)))
     }
 
     /// The path on this server that `reference` means on the page at `base`. It always starts with a slash.
