@@ -5,7 +5,7 @@ use gsd_core::{Evidence, Tier, Verdict};
 use gsd_verify::Verifier;
 use serde_json::{Value, json};
 
-use crate::run_site::{self, checks, free_url};
+use crate::run_site::{self, URL, checks};
 
 fn requests(requests: &Value) -> Evidence {
     run_site::verify(json!({"http": requests}), |verifier| verifier)
@@ -38,7 +38,7 @@ fn a_mismatch_shows_the_response_and_the_servers_output() {
     insta::assert_snapshot!(evidence.findings[0], @r#"
     GET /echo: $.method is "GET", not "PUT". The response:
     {"method":"GET","query":"","cookie":null,"type":null,"body":""}
-    `echo listening; echo $$ > pid; exec sleep 600` printed:
+    `echo listening; echo $$ $GSD_PORT > started; exec sleep 600` printed:
     listening
     "#);
     for (request, expected) in [
@@ -93,19 +93,15 @@ fn a_server_that_was_already_there_is_not_tested() {
 
 #[test]
 fn a_server_that_does_not_start_fails_with_its_output() {
-    let evidence = serve("echo no database; exit 2", &free_url());
+    let evidence = serve("echo no database; exit 2", URL);
     let message = &evidence.findings[0].message;
     assert!(
         message.contains("exited with code 2") && message.ends_with("answered:\nno database"),
         "{message}"
     );
-    assert!(
-        serve("no-such-program", &free_url())
-            .broken_environment
-            .is_some()
-    );
+    assert!(serve("no-such-program", URL).broken_environment.is_some());
 
-    let silent = checks(&json!({"serve": "sleep 600", "url": free_url()}));
+    let silent = checks(&json!({"serve": "sleep 600", "url": URL}));
     let evidence = Verifier::new(".")
         .timeout(Duration::from_millis(50))
         .verify(&silent, &[]);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
@@ -19,15 +20,7 @@ const FORM: &str = r#"<input id="name" value="stale"><select><option>Tea<option 
   button.onclick = () => { if (confirm('Sure?')) location = `/echo?${name.value}-${drink.value}`; };
 </script>"#;
 
-pub(crate) fn free_url() -> String {
-    format!(
-        "http://{}",
-        TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-    )
-}
+pub(crate) const URL: &str = "http://127.0.0.1:${GSD_PORT}";
 
 pub(crate) fn checks(behaviour: &Value) -> Checks {
     serde_json::from_value(json!({"run": [behaviour]})).unwrap()
@@ -36,18 +29,17 @@ pub(crate) fn checks(behaviour: &Value) -> Checks {
 /// Runs a behaviour check against the site, which listens only once the check's `serve` command has started.
 pub(crate) fn verify(mut behaviour: Value, configure: impl Fn(Verifier) -> Verifier) -> Evidence {
     let folder = tempfile::tempdir().unwrap();
-    let url = free_url();
-    behaviour["serve"] = "echo listening; echo $$ > pid; exec sleep 600".into();
-    behaviour["url"] = url.as_str().into();
-    let pid_file = folder.path().join("pid");
+    behaviour["serve"] = "echo listening; echo $$ $GSD_PORT > started; exec sleep 600".into();
+    behaviour["url"] = URL.into();
     let finished = AtomicBool::new(false);
     let evidence = thread::scope(|scope| {
         scope.spawn(|| {
             let mut listener = None;
             while !finished.load(Ordering::SeqCst) {
-                if listener.is_none() && fs::metadata(&pid_file).is_ok_and(|file| file.len() > 0) {
-                    let bound = listener
-                        .insert(TcpListener::bind(url.trim_start_matches("http://")).unwrap());
+                if listener.is_none()
+                    && let Some((_, port)) = started(folder.path())
+                {
+                    let bound = listener.insert(TcpListener::bind(("127.0.0.1", port)).unwrap());
                     bound.set_nonblocking(true).unwrap();
                 }
                 match listener.as_ref().map(TcpListener::accept) {
@@ -60,13 +52,20 @@ pub(crate) fn verify(mut behaviour: Value, configure: impl Fn(Verifier) -> Verif
         finished.store(true, Ordering::SeqCst);
         evidence
     });
-    if let Ok(pid) = fs::read_to_string(pid_file) {
+    if let Some((pid, _)) = started(folder.path()) {
         let probe = gsd_process::shell(&format!("kill -0 {pid}"))
             .output()
             .unwrap();
         assert!(!probe.status.success(), "the server was left running");
     }
     evidence
+}
+
+/// The process id and the port of the `serve` command, once it has written both.
+fn started(folder: &Path) -> Option<(u32, u16)> {
+    let line = fs::read_to_string(folder.join("started")).ok()?;
+    let (pid, port) = line.strip_suffix('\n')?.split_once(' ')?;
+    Some((pid.parse().ok()?, port.parse().ok()?))
 }
 
 fn answer(mut stream: &TcpStream) -> io::Result<()> {
