@@ -146,7 +146,7 @@ mod meaning {
 
     use crate::support::World;
 
-    /// Answers so many requests, with one vector for words about money and another for the rest, and then closes.
+    /// Answers so many requests, with one vector for words about money and another for the rest.
     fn serve(listener: TcpListener, requests: usize) -> JoinHandle<Vec<Value>> {
         thread::spawn(move || {
             let mut inputs = Vec::new();
@@ -204,7 +204,7 @@ mod meaning {
             .gsd
             .clone()
             .with_embeddings(&settings, &Environment::new([("KEY", "k")]));
-        let server = serve(listener, 3);
+        let server = serve(listener.try_clone().unwrap(), 3);
 
         for _ in 0..2 {
             let found = gsd.recall("read amounts", 5);
@@ -216,6 +216,12 @@ mod meaning {
         }
         assert_eq!(server.join().unwrap()[2], json!(["read amounts"]));
 
+        // It hangs up but keeps its port, which another test's server could otherwise be given.
+        thread::spawn(move || {
+            for stream in listener.incoming() {
+                drop(stream);
+            }
+        });
         let found = gsd.recall("logs", 5);
         assert!(!found.by_meaning && found.note.unwrap().contains("cannot be reached"));
         assert_eq!(found.hits[0].text, "Logs rotate daily");
