@@ -75,11 +75,10 @@ fn reading_a_prompt_writes_no_index_and_runs_no_program_of_the_repositorys() {
     world.gsd.new_milestone("Greet people", None).unwrap();
     let folders = [world.root.join("bin"), world.scratch().join("bin")];
     for (folder, version) in folders.iter().zip(["v1.1.1", "v2.2.2"]) {
-        crate::support::write(
+        crate::support::write_program(
             &folder.join("node"),
             &format!("#!/bin/sh\necho {version}\n"),
         );
-        gsd_process::make_executable(folder.join("node")).unwrap();
     }
     let gsd = world
         .gsd

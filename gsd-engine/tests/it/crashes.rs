@@ -115,11 +115,10 @@ fn states_within(world: &mut World, folder: &Path, body: impl FnOnce(&World)) ->
     );
     let git = gsd_process::find_program("git", search_path.as_ref()).unwrap();
     let reads = "case \" $* \" in *' rev-'*|*' cat-file '*|*' diff-tree '*|*' for-each-ref '*|*' status '*|*' ls-'*|*' check-ignore '*) false;; esac";
-    write(
+    write_program(
         &bin.join("git"),
         &format!("#!/bin/sh\n{reads} && ({copy})\nexec {git:?} \"$@\"\n"),
     );
-    gsd_process::make_executable(bin.join("git")).unwrap();
     std::fs::create_dir(&copies).unwrap();
 
     let plain = world.gsd.clone();

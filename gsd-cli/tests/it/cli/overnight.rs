@@ -27,8 +27,7 @@ fn the_evening_and_the_morning_of_the_manual_can_be_followed() {
     let cli = Cli::new();
     let bin = cli.scratch().join("bin");
     std::os::unix::fs::symlink(GSD, bin.join("gsd")).unwrap();
-    write(&bin.join("gh"), GH);
-    gsd_process::make_executable(bin.join("gh")).unwrap();
+    write_program(&bin.join("gh"), GH);
     cli.git(&["clone", "-q", "--bare", ".", "../origin.git"]);
     cli.git(&["remote", "add", "origin", "../origin.git"]);
     cli.write_home("greeter.key", "a-made-up-key\n");

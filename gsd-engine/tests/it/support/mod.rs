@@ -162,8 +162,7 @@ impl World {
         let path = self
             .root
             .join(self.git(&["rev-parse", "--git-path", &format!("hooks/{name}")]));
-        write(&path, &format!("#!/bin/sh\n{script}\n"));
-        gsd_process::make_executable(path).unwrap();
+        write_program(&path, &format!("#!/bin/sh\n{script}\n"));
     }
 
     pub(crate) fn manage(&self, action: &str, mut fields: Value) -> Reply {
@@ -258,6 +257,19 @@ pub(crate) fn blocked(result: Result<(), Error>) -> Blocked {
 pub(crate) fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
+}
+
+/// Writes a script that is to be run.
+pub(crate) fn write_program(path: &Path, text: &str) {
+    if cfg!(windows) {
+        return write(path, text);
+    }
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    // Written by another process, or a test that forks meanwhile would hold it open and make it "busy".
+    let mut writer = gsd_process::shell(r#"printf %s "$1" > "$2""#);
+    writer.args(["sh", text]).arg(path);
+    assert!(writer.status().unwrap().success());
+    gsd_process::make_executable(path).unwrap();
 }
 
 /// Puts temporary files in memory where programs may be run from there, since gsd waits for the disk at every write.

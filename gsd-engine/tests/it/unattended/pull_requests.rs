@@ -24,8 +24,7 @@ esac
 
 fn with_gh(mut world: World) -> World {
     let bin = world.scratch().join("bin");
-    write(&bin.join("gh"), GH);
-    gsd_process::make_executable(bin.join("gh")).unwrap();
+    write_program(&bin.join("gh"), GH);
     let search_path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
     world.gsd = world
         .gsd
