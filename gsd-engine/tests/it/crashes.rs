@@ -21,6 +21,9 @@ use crate::support::*;
 const AT_FDCWD: c_int = -100;
 const ENOSPC: c_int = 28;
 
+/// Objects are only ever added, and scratch files hold no state.
+const STATELESS_FOLDERS: [&str; 2] = [".git/objects", "gsd-git"];
+
 /// Gets the name of the call, and says whether it may go ahead.
 type BeforeWrite = Box<dyn FnMut(&str) -> bool>;
 
@@ -51,10 +54,11 @@ fn intercept(name: &str, call: impl FnOnce() -> c_int) -> c_int {
     -1
 }
 
-/// Objects are only ever added, and scratch files hold no state. The next other write sees what these leave.
+/// A write to such a path needs no look of its own: the next other write sees what it leaves.
 fn is_stateless(path: &CStr) -> bool {
     let path = path.to_string_lossy();
-    path.ends_with(".gsd.tmp") || path.contains("/.git/objects/") || path.contains("/gsd-git/")
+    let is_within = |folder: &str| path.contains(&format!("/{folder}/"));
+    path.ends_with(".gsd.tmp") || STATELESS_FOLDERS.into_iter().any(is_within)
 }
 
 #[unsafe(no_mangle)]
@@ -105,10 +109,13 @@ fn states_during(world: &mut World, body: impl FnOnce(&World)) -> Vec<PathBuf> {
 fn states_within(world: &mut World, folder: &Path, body: impl FnOnce(&World)) -> Vec<PathBuf> {
     let (bin, copies) = (world.scratch().join("bin"), world.scratch().join("copies"));
     let search_path = std::env::var("PATH").unwrap();
-    // Objects are only ever added, and scratch files and logs hold no state, so they do not make a state new.
-    let stateless = "-path '*/.git/objects' -o -name logs -o -path '*/.git/gsd-*' -o -name gsd-git -o -path '*/.git/*.tmp'";
+    // Logs and the other temporary files in the git directory do not make a state new either.
+    let mut ignored = "-name logs -o -path '*/.git/gsd-*' -o -path '*/.git/*.tmp'".to_owned();
+    for stateless in STATELESS_FOLDERS {
+        ignored += &format!(" -o -path '*/{stateless}'");
+    }
     let listing =
-        format!("find . \\( {stateless} \\) -prune -o -type f -exec cksum {{}} + | sort | cksum");
+        format!("find . \\( {ignored} \\) -prune -o -type f -exec cksum {{}} + | sort | cksum");
     let order = world.scratch().join("order");
     let copy = format!(
         "cd {folder:?} && set -- $({listing}) && to={copies:?}/$1 && {{ test -d \"$to\" || {{ cp -a . \"$to\" && echo $1 >> {order:?}; }}; }}"
