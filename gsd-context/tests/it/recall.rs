@@ -108,6 +108,7 @@ fn a_word_is_found_under_its_affixes_and_accents() {
 }
 
 proptest::proptest! {
+    #![proptest_config(crate::fixture::seeded(256))]
     #[test]
     fn a_word_in_any_script_finds_itself(word in "[а-яё]{1,12}|[α-ω]{1,12}|[ا-غ]{1,12}|[가-힣]{1,6}|[ァ-ヶ]{1,8}") {
         let project = Fixture::default().with(".gsd/KNOWLEDGE.md", format!("- {word}\n")).project();

@@ -296,6 +296,7 @@ impl Text {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -331,6 +332,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
         #[test]
         fn no_control_character_is_rendered(raw in "[\\x00-\\x20\\x7f-\\x9f\\[\\];a-z0-9漢\u{202e}]{0,60}", width in 0..50_usize) {
             let mut text = Text::new();
