@@ -103,7 +103,7 @@ fn cancelling_lets_it_tidy_up_and_starts_nothing_more() {
     let place = Place::new();
     let launch = place.launch("");
     let agent = CommandAgent::new(
-        "trap 'echo tidied >> log; exit' TERM; echo up; while :; do sleep 1; done",
+        "trap 'echo tidied >> log; exit' TERM; echo up; while :; do sleep 0.05; done",
     );
     for _ in 0..2 {
         let report = run_until(&agent, &launch, |event| {

@@ -1,5 +1,5 @@
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gsd_git::Error;
 use gsd_process::Cancel;
@@ -15,7 +15,7 @@ fn cancelled_in_hook<T>(project: &mut Project, action: impl FnOnce(&Project) -> 
     project.repo = project.repo.clone().with_cancel(cancel.clone());
     let marker = project.home().join("hook");
     thread::spawn(move || {
-        while !marker.exists() {
+        while !marker.metadata().is_ok_and(|file| file.len() > 0) {
             thread::sleep(Duration::from_millis(10));
         }
         cancel.cancel();
@@ -33,10 +33,13 @@ fn cancelling_ends_a_hook_and_later_commands_still_work() {
     });
     assert!(matches!(squashed, Err(Error::Interrupted)), "{squashed:?}");
     assert_eq!(project.visible_state(), before);
-    assert_eq!(
-        project.sh("ps -o stat= -p $(cat $HOME/hook) | grep -v Z || true"),
-        ""
-    );
+    // The hook was signalled along with git, but only git was waited for.
+    let hook_state = || project.sh("ps -o stat= -p $(cat $HOME/hook) | grep -v Z || true");
+    let started = Instant::now();
+    while !hook_state().is_empty() {
+        assert!(started.elapsed().as_secs() < 60, "the hook still runs");
+        thread::sleep(Duration::from_millis(10));
+    }
 
     project.hook("pre-commit", "true");
     project.task("echo more > b.txt").unwrap();

@@ -1,4 +1,4 @@
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
@@ -33,6 +33,27 @@ fn read_ids(output: impl Read, count: usize) -> Vec<u32> {
     ids
 }
 
+/// Waits until each has become `sleep`, since a process shows no environment while it changes program.
+fn read_sleepers(output: impl Read, count: usize) -> Vec<u32> {
+    let ids = read_ids(output, count);
+    wait_until("the sleepers sleep", || ids.iter().all(is_asleep));
+    ids
+}
+
+fn wait_until(what: &str, has_happened: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if has_happened() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    panic!("gave up waiting until {what}");
+}
+
+fn is_asleep(id: &u32) -> bool {
+    fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| stat.contains("(sleep) S "))
+}
+
 fn is_running(id: &u32) -> bool {
     fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
@@ -41,7 +62,7 @@ fn is_running(id: &u32) -> bool {
 fn stopping_ends_every_descendant_and_nothing_else() {
     let mut neighbour = spawn("sleep 9999", "shared tag");
     let mut tree = spawn(SCATTER, "shared tag");
-    let sleepers = read_ids(tree.take_stdout().unwrap(), SLEEPERS);
+    let sleepers = read_sleepers(tree.take_stdout().unwrap(), SLEEPERS);
     assert!(sleepers.iter().all(is_running));
     drop(tree);
     assert!(!sleepers.iter().any(is_running));
@@ -50,7 +71,10 @@ fn stopping_ends_every_descendant_and_nothing_else() {
 
 #[test]
 fn a_child_may_tidy_up_before_it_goes() {
-    let mut tree = spawn("trap 'exit 7' TERM; echo $$; while :; do sleep 1; done", "");
+    let mut tree = spawn(
+        "trap 'exit 7' TERM; echo $$; while :; do sleep 0.05; done",
+        "",
+    );
     read_ids(tree.take_stdout().unwrap(), 1);
     tree.stop();
     assert_eq!(tree.try_wait().unwrap().unwrap().code(), Some(7));
@@ -59,7 +83,7 @@ fn a_child_may_tidy_up_before_it_goes() {
 #[test]
 fn descendants_outlive_the_child_until_the_tree_is_stopped() {
     let mut tree = spawn("setsid sh -c 'echo $$; exec sleep 9999' &", "");
-    let sleepers = read_ids(tree.take_stdout().unwrap(), 1);
+    let sleepers = read_sleepers(tree.take_stdout().unwrap(), 1);
     assert_eq!(
         tree.wait(Duration::MAX, &Cancel::new()).unwrap(),
         Ending::Exited(0)
@@ -74,7 +98,7 @@ fn a_tag_ends_only_its_own_trees() {
     let tag = format!("launch {}", process::id());
     let mut other = spawn("sleep 9999", &format!("{tag}0"));
     let mut tree = spawn(SCATTER, &tag);
-    let sleepers = read_ids(tree.take_stdout().unwrap(), SLEEPERS);
+    let sleepers = read_sleepers(tree.take_stdout().unwrap(), SLEEPERS);
     assert_eq!(end_tagged(""), 0);
     assert!(end_tagged(&tag) > SLEEPERS);
     assert!(!sleepers.iter().any(is_running));
@@ -86,10 +110,14 @@ fn supervisor(name: &str) -> (process::Child, Vec<u32>) {
     const ROLE: &str = "GSD_TEST_SUPERVISOR";
     if env::var_os(ROLE).is_some() {
         let cancel = Cancel::on_signals().unwrap();
-        let ending = Tree::spawn(shell(SCATTER), "")
-            .unwrap()
-            .wait(Duration::MAX, &cancel)
-            .unwrap();
+        let mut tree = spawn(SCATTER, "");
+        // Passed on from here, so that no signal comes before the tree is fully guarded.
+        let mut stdout = io::stdout();
+        for id in read_ids(tree.take_stdout().unwrap(), SLEEPERS) {
+            writeln!(stdout, "{id}").unwrap();
+        }
+        let ending = tree.wait(Duration::MAX, &cancel).unwrap();
+        drop(tree);
         #[allow(clippy::exit)]
         process::exit(if ending == Ending::Cancelled { 11 } else { 1 });
     }
@@ -100,7 +128,7 @@ fn supervisor(name: &str) -> (process::Child, Vec<u32>) {
         .stdout(Stdio::piped());
     detach(&mut command);
     let mut child = command.spawn().unwrap();
-    let sleepers = read_ids(child.stdout.as_mut().unwrap(), SLEEPERS);
+    let sleepers = read_sleepers(child.stdout.as_mut().unwrap(), SLEEPERS);
     (child, sleepers)
 }
 
@@ -118,8 +146,7 @@ fn the_tree_dies_with_a_killed_supervisor() {
     let (mut child, sleepers) = supervisor("tree::the_tree_dies_with_a_killed_supervisor");
     signal_group(&child, "KILL");
     child.wait().unwrap();
-    let mut looks = (0..3000).inspect(|_| thread::sleep(Duration::from_millis(20)));
-    assert!(looks.any(|_| !sleepers.iter().any(is_running)));
+    wait_until("the sleepers end", || !sleepers.iter().any(is_running));
 }
 
 #[test]
