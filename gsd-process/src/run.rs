@@ -1,14 +1,16 @@
 use std::io::{self, PipeReader, Read};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::capture::Capture;
 use crate::{Cancel, Tree};
 
-/// How long to wait for the end of output once every known writer is gone.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+/// How often, and how long each time, to wait for the end of output once every known writer is gone.
+const DRAIN_WAITS: usize = 20;
+const DRAIN_WAIT: Duration = Duration::from_millis(50);
 
 /// What a command may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +84,12 @@ pub fn run(mut command: Command, limits: &Limits, cancel: &Cancel) -> io::Result
     let ending = tree.wait(limits.timeout, cancel)?;
     let elapsed = started.elapsed();
     tree.stop();
-    let _ = drained.recv_timeout(DRAIN_TIMEOUT);
+    // One long wait could pass while the whole machine stalls, with the output still unread.
+    for _ in 0..DRAIN_WAITS {
+        if drained.recv_timeout(DRAIN_WAIT) != Err(RecvTimeoutError::Timeout) {
+            break;
+        }
+    }
     let capture = capture.lock().unwrap_or_else(PoisonError::into_inner);
     Ok(Finished {
         ending,
