@@ -211,7 +211,7 @@ fn discovery_is_declined_so_that_clients_fall_back_to_initialize() {
 #[test]
 fn a_call_with_half_an_emoji_is_answered() {
     let cli = Cli::planned();
-    let server = cli.gsd("mcp").stdin(Stdio::piped()).spawn().unwrap();
+    let mut server = cli.gsd("mcp").stdin(Stdio::piped()).spawn().unwrap();
     let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
     let call = json!({"name": "gsd_manage", "arguments": {"action": "recall", "query": "HALF"}});
     for (method, params) in [("initialize", client), ("tools/call", call)] {
@@ -224,8 +224,11 @@ fn a_call_with_half_an_emoji_is_answered() {
         )
         .unwrap();
     }
-    let replies = String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap();
-    assert!(replies.contains("hits"), "{replies}");
+    // Stdin stays open until the reply, since closing it leaves a call only a little time.
+    let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
+    let reply = replies.nth(1).unwrap().unwrap();
+    assert!(reply.contains("hits"), "{reply}");
+    server.wait().unwrap();
 }
 
 #[test]
