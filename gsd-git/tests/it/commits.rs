@@ -200,9 +200,12 @@ fn a_hook_that_never_ends_is_ended() {
     let mut project = Project::new();
     project.hook("pre-commit", "echo waiting; sleep 600");
     project.repo = project.repo.with_time_limit(Duration::from_secs(3));
-    assert!(
-        matches!(project.task("true"), Err(Error::Refused { output }) if output.ends_with("took too long"))
-    );
+    let mut result = project.task("true");
+    // The limit is on every git command, so a stall can end one that comes before the hook.
+    if matches!(&result, Err(Error::Failed { output, .. }) if output.ends_with("took too long")) {
+        result = project.task("true");
+    }
+    assert!(matches!(result, Err(Error::Refused { output }) if output.ends_with("took too long")));
 }
 
 #[test]
