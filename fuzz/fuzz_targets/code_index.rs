@@ -1,6 +1,9 @@
 //! Any bytes as a stored index, and any text as a source file, a query and a plan that names it.
 #![no_main]
 
+use std::collections::HashMap;
+use std::num::NonZero;
+
 use gsd_context::{CodeIndex, Request, assemble, locate};
 use gsd_core::{Codebase, ItemId, Outline, Project, Unit, UnitKind};
 
@@ -21,14 +24,15 @@ impl Codebase for OneFile<'_> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = CodeIndex::from_bytes(bytes);
     let text = String::from_utf8_lossy(bytes);
     let code = OneFile(&text);
-    let index = CodeIndex::of(&code);
-    assert_eq!(
-        CodeIndex::from_bytes(&index.to_bytes()).as_ref(),
-        Some(&index)
-    );
+    let stamp = |_: &str| NonZero::new(1);
+    let _ = CodeIndex::load(&code, |_| Some(bytes.to_vec()), stamp);
+    let index = CodeIndex::load(&code, |_| None, stamp);
+    let parts: HashMap<String, Vec<u8>> = index.changed_parts().collect();
+    let again = CodeIndex::load(&code, |name| parts.get(name).cloned(), stamp);
+    assert_eq!(again, index);
+    assert_eq!(again.changed_parts().count(), 0);
     for file in locate(&code, &index, &text, 3).files {
         assert!(file.score.is_finite());
         assert!(

@@ -1,11 +1,13 @@
 //! What a search needs to know of each file and commit, in a form that can be stored.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZero;
 
 use gsd_core::Codebase;
 
 use super::declarations::{declared, is_import};
+use super::stored::Part;
 use super::terms::{FastMap, Term, Vocabulary, hash, words};
 use crate::references::may_hold_secrets;
 use crate::text::{file_name, folder};
@@ -28,14 +30,25 @@ const FILES_PER_THREAD: usize = 64;
 /// The search terms of a project's source files, and its recent commits.
 ///
 /// It is only a cache: an empty one that is brought up to date gives the same answers as a stored one.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub struct CodeIndex {
     /// Sorted by path.
     pub(super) files: Vec<IndexedFile>,
     pub(super) head: String,
     /// Newest first.
     pub(super) commits: Vec<Commit>,
+    /// The parts that differ from what was loaded.
+    pub(super) changed: BTreeSet<Part>,
 }
+
+/// Two indexes are equal if they hold the same, whichever parts they were loaded from.
+impl PartialEq for CodeIndex {
+    fn eq(&self, other: &Self) -> bool {
+        self.files == other.files && self.head == other.head && self.commits == other.commits
+    }
+}
+
+impl Eq for CodeIndex {}
 
 impl fmt::Debug for CodeIndex {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -79,36 +92,65 @@ impl CodeIndex {
         let mut vocabulary = Vocabulary::default();
         let paths = source_files(code).into_iter();
         let files = paths.map(|path| IndexedFile::read(code, path, None, &mut vocabulary));
+        let files: Vec<_> = files.collect();
         Self {
-            files: files.collect(),
+            changed: files.iter().map(|file| Part::of(&file.path)).collect(),
+            files,
             ..Self::default()
         }
     }
 
-    /// Reads the files that are new or have changed, on all cores, and returns whether the index changed.
+    /// Loads a stored index, and reads the files that are new or have changed, on all cores.
+    ///
+    /// `stored` gives the bytes that [`changed_parts`](Self::changed_parts) last gave under a name. Any part may be
+    /// missing, damaged or older than the others. The history is as it was stored.
     ///
     /// `stamp` gives a value that changes whenever a file does. A file that has none is always read.
-    pub fn update_files(
-        &mut self,
+    pub fn load(
         code: &(dyn Codebase + Sync),
-        stamp: impl Fn(&str) -> Option<NonZero<u64>>,
-    ) -> bool {
-        let old = std::mem::take(&mut self.files);
-        let old_count = old.len();
+        stored: impl Fn(&str) -> Option<Vec<u8>>,
+        stamp: impl Fn(&str) -> Option<NonZero<u64>> + Sync,
+    ) -> Self {
+        let list = || -> Vec<StampedFile> {
+            let mut files = Vec::new();
+            for path in source_files(code) {
+                let stamp = stamp(&path);
+                files.push((path, stamp));
+            }
+            files
+        };
+        // Listing the files takes about as long as loading the parts, so they overlap.
+        std::thread::scope(|scope| {
+            let worker = std::thread::Builder::new().spawn_scoped(scope, list);
+            let mut index = Self::from_parts(stored);
+            let listed = worker.ok().and_then(|worker| worker.join().ok());
+            index.update_files(code, listed.unwrap_or_else(list));
+            index
+        })
+    }
+
+    /// `current` is every source file, sorted by path.
+    fn update_files(&mut self, code: &(dyn Codebase + Sync), current: Vec<StampedFile>) {
+        let old = std::mem::replace(&mut self.files, Vec::with_capacity(current.len()));
         let mut old = old.into_iter().peekable();
         let mut stale = Vec::new();
-        for path in source_files(code) {
-            while old.next_if(|file| file.path < path).is_some() {}
-            let stamp = stamp(&path);
+        for (path, stamp) in current {
+            while let Some(dropped) = old.next_if(|file| file.path < path) {
+                self.changed.insert(Part::of(&dropped.path));
+            }
             match old.next_if(|file| file.path == path && stamp.is_some() && file.stamp == stamp) {
                 Some(file) => self.files.push(file),
-                None => stale.push((path, stamp)),
+                None => {
+                    self.changed.insert(Part::of(&path));
+                    stale.push((path, stamp));
+                }
             }
         }
-        let changed = !stale.is_empty() || self.files.len() != old_count;
+        for dropped in old {
+            self.changed.insert(Part::of(&dropped.path));
+        }
         self.files.extend(read_in_parallel(code, &stale));
         self.files.sort_by(|a, b| a.path.cmp(&b.path));
-        changed
     }
 
     /// The commit at which [`set_history`](Self::set_history) was last called; empty if it never was.
@@ -123,7 +165,11 @@ impl CodeIndex {
 
     /// Replaces the history by the commits that lead to `head`, newest first.
     pub fn set_history(&mut self, head: impl Into<String>, commits: Vec<Commit>) {
-        self.head = head.into();
+        let head: String = head.into();
+        if head != self.head || commits != self.commits {
+            self.changed.insert(Part::History);
+        }
+        self.head = head;
         self.commits = commits;
     }
 
@@ -162,9 +208,9 @@ impl CodeIndex {
     }
 }
 
-type StaleFile = (String, Option<NonZero<u64>>);
+type StampedFile = (String, Option<NonZero<u64>>);
 
-fn read_in_parallel(code: &(dyn Codebase + Sync), stale: &[StaleFile]) -> Vec<IndexedFile> {
+fn read_in_parallel(code: &(dyn Codebase + Sync), stale: &[StampedFile]) -> Vec<IndexedFile> {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let threads = cores.min(stale.len() / FILES_PER_THREAD).max(1);
     let read_share = |share: usize| -> Vec<IndexedFile> {

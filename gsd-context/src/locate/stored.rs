@@ -1,34 +1,82 @@
 //! The index as bytes. It is read on every search, so the rows are stored as they lie in memory.
+//!
+//! It is stored in parts, so that an edit or a commit rewrites little of it. The parts need not be of one moment: each
+//! file carries its stamp, and the history its head.
 
 use std::num::NonZero;
 
 use super::index::{CodeIndex, Commit, IndexedFile};
+use super::terms::hash;
 
-/// An index from another version is discarded, since that version may split words otherwise.
-const HEADER: &str = concat!("gsd code index 1 ", env!("CARGO_PKG_VERSION"), "\n");
+/// A part from another version is discarded, since that version may split words otherwise.
+const VERSION: &str = concat!("gsd code index 2 ", env!("CARGO_PKG_VERSION"));
+const FILE_PARTS: u32 = 64;
+
+/// A piece of the index that is stored and replaced whole.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    /// The files whose paths hash to this number.
+    Files(u32),
+    History,
+}
+
+impl Part {
+    /// The part that holds a file.
+    pub(super) fn of(path: &str) -> Self {
+        Self::Files(hash(path) % FILE_PARTS)
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::Files(number) => format!("files-{number:02}"),
+            Self::History => "history".to_owned(),
+        }
+    }
+
+    fn header(self) -> String {
+        format!("{VERSION} {}\n", self.name())
+    }
+
+    /// What this part holds; `None` if it is missing, is damaged or comes from another version.
+    fn load<T>(
+        self,
+        stored: impl Fn(&str) -> Option<Vec<u8>>,
+        read: impl FnOnce(&mut Reader<'_>) -> Option<T>,
+    ) -> Option<T> {
+        let bytes = stored(&self.name())?;
+        let (bytes, sum) = bytes.split_last_chunk()?;
+        if checksum(bytes) != u64::from_le_bytes(*sum) {
+            return None;
+        }
+        let contents = bytes.strip_prefix(self.header().as_bytes())?;
+        read(&mut Reader(contents))
+    }
+}
 
 impl CodeIndex {
-    /// What [`from_bytes`](Self::from_bytes) reads.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = Writer(HEADER.into());
-        out.number(self.files.len() as u64);
-        for file in &self.files {
-            out.bytes(file.path.as_bytes());
-            out.number(file.stamp.map_or(0, NonZero::get));
-            out.number(file.is_test.into());
-            out.number(file.text_length.into());
-            out.number(file.declared_length.into());
-            out.number(file.name_length.into());
-            out.bytes(file.rows.as_flattened());
-        }
-        out.bytes(self.head.as_bytes());
-        out.number(self.commits.len() as u64);
-        for commit in &self.commits {
-            out.bytes(commit.id.as_bytes());
-            out.bytes(commit.subject.as_bytes());
-            out.number(commit.files.len() as u64);
-            for path in &commit.files {
-                out.bytes(path.as_bytes());
+    /// The name and the bytes of each part that has changed since [`load`](Self::load), to be stored for the next one.
+    pub fn changed_parts(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        let parts = self.changed.iter();
+        parts.map(move |part| (part.name(), self.bytes_of(*part)))
+    }
+
+    fn bytes_of(&self, part: Part) -> Vec<u8> {
+        let mut out = Writer(part.header().into_bytes());
+        match part {
+            Part::Files(_) => {
+                let all = self.files.iter();
+                let files: Vec<_> = all.filter(|file| Part::of(&file.path) == part).collect();
+                out.number(files.len() as u64);
+                for file in files {
+                    out.file(file);
+                }
+            }
+            Part::History => {
+                out.bytes(self.head.as_bytes());
+                out.number(self.commits.len() as u64);
+                for commit in &self.commits {
+                    out.commit(commit);
+                }
             }
         }
         let sum = checksum(&out.0);
@@ -36,18 +84,19 @@ impl CodeIndex {
         out.0
     }
 
-    /// A stored index; `None` if the bytes are damaged or come from another version.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let (bytes, sum) = bytes.split_last_chunk()?;
-        if checksum(bytes) != u64::from_le_bytes(*sum) {
-            return None;
+    /// The index that the readable parts make up.
+    pub(super) fn from_parts(stored: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
+        let mut index = Self::default();
+        for number in 0..FILE_PARTS {
+            let files = Part::Files(number).load(&stored, |input| input.list(Reader::file));
+            index.files.extend(files.unwrap_or_default());
         }
-        let mut input = Reader(bytes.strip_prefix(HEADER.as_bytes())?);
-        Some(Self {
-            files: input.list(Reader::file)?,
-            head: input.text()?,
-            commits: input.list(Reader::commit)?,
-        })
+        index.files.sort_by(|a, b| a.path.cmp(&b.path));
+        if let Some((head, commits)) = Part::History.load(&stored, |input| input.history()) {
+            index.head = head;
+            index.commits = commits;
+        }
+        index
     }
 }
 
@@ -74,6 +123,25 @@ impl Writer {
     fn bytes(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u64);
         self.0.extend_from_slice(bytes);
+    }
+
+    fn file(&mut self, file: &IndexedFile) {
+        self.bytes(file.path.as_bytes());
+        self.number(file.stamp.map_or(0, NonZero::get));
+        self.number(file.is_test.into());
+        self.number(file.text_length.into());
+        self.number(file.declared_length.into());
+        self.number(file.name_length.into());
+        self.bytes(file.rows.as_flattened());
+    }
+
+    fn commit(&mut self, commit: &Commit) {
+        self.bytes(commit.id.as_bytes());
+        self.bytes(commit.subject.as_bytes());
+        self.number(commit.files.len() as u64);
+        for path in &commit.files {
+            self.bytes(path.as_bytes());
+        }
     }
 }
 
@@ -109,6 +177,12 @@ impl<'a> Reader<'a> {
             name_length: self.number()?,
             rows: self.bytes()?.as_chunks().0.to_vec(),
         })
+    }
+
+    fn history(&mut self) -> Option<(String, Vec<Commit>)> {
+        let head = self.text()?;
+        let commits = self.list(Self::commit)?;
+        Some((head, commits))
     }
 
     fn commit(&mut self) -> Option<Commit> {

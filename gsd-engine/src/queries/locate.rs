@@ -18,7 +18,8 @@ use gsd_git::Repo;
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
-const CACHE: &str = "code-index";
+/// A folder, with a file for each part of the index.
+const CACHE: &str = "locate";
 const MAX_COMMITS: u16 = 2000;
 /// Some file systems keep times no finer than this, so a file so new could change again and look the same.
 const CLOCK_TICK: Duration = Duration::from_secs(2);
@@ -50,25 +51,25 @@ pub(crate) fn locate(workspace: &Workspace, job: &str, limit: usize) -> Result<L
 
 /// The index of the files as they are now, and of the commits that lead to `HEAD`.
 pub(crate) fn index(workspace: &Workspace, cache: Cache) -> CodeIndex {
-    let path = cache_path(workspace, CACHE);
-    let stored = path.as_ref().and_then(|path| fs::read(path).ok());
-    let mut index = stored
-        .and_then(|bytes| CodeIndex::from_bytes(&bytes))
-        .unwrap_or_default();
+    let folder = cache_path(workspace, CACHE);
+    let root = workspace.root();
     let now = SystemTime::now();
-    let mut changed = index.update_files(&workspace.sources(), |file| {
-        stamp(&workspace.root().join(file), now)
-    });
-    match workspace
+    let mut index = CodeIndex::load(
+        &workspace.sources(),
+        |part| fs::read(folder.as_ref()?.join(part)).ok(),
+        |file| stamp(&root.join(file), now),
+    );
+    let history = workspace
         .repo()
-        .and_then(|repo| update_history(&repo, &mut index))
-    {
-        Ok(moved) => changed |= moved,
+        .and_then(|repo| update_history(&repo, &mut index));
+    if history.is_err() {
         // Without git, or with a history that cannot be read, the files still rank.
-        Err(_) => index.set_history("", Vec::new()),
+        index.set_history("", Vec::new());
     }
-    if let Some(path) = path.filter(|_| changed && cache == Cache::Update) {
-        let _ = save(&path, &index.to_bytes());
+    if let Some(folder) = folder.filter(|_| cache == Cache::Update) {
+        for (part, bytes) in index.changed_parts() {
+            let _ = save(&folder.join(part), &bytes);
+        }
     }
     index
 }
@@ -109,18 +110,18 @@ fn stamp(path: &Path, now: SystemTime) -> Option<NonZero<u64>> {
     NonZero::new(hasher.finish())
 }
 
-/// Reads the commits that the index lacks, and returns whether `HEAD` had moved.
-fn update_history(repo: &Repo, index: &mut CodeIndex) -> Result<bool> {
+/// Reads the commits that the index lacks.
+fn update_history(repo: &Repo, index: &mut CodeIndex) -> Result<()> {
     let Some(head) = repo.head()?.commit else {
         index.set_history("", Vec::new());
-        return Ok(false);
+        return Ok(());
     };
     // Deepening a shallow clone changes the history and not `HEAD`.
     let boundary =
         fs::read_to_string(repo.location().common_dir().join("shallow")).unwrap_or_default();
     let state = format!("{head}{boundary}");
     if index.head() == state {
-        return Ok(false);
+        return Ok(());
     }
     let recent = repo.recent_commits(&head, MAX_COMMITS)?;
     let is_reusable = index.head().get(head.as_str().len()..) == Some(boundary.as_str());
@@ -141,5 +142,5 @@ fn update_history(repo: &Repo, index: &mut CodeIndex) -> Result<bool> {
         });
     let commits = commits.collect();
     index.set_history(state, commits);
-    Ok(true)
+    Ok(())
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::support::World;
 
-const INDEX: &str = ".git/gsd/root/cache/code-index";
+const INDEX: &str = ".git/gsd/root/cache/locate";
 
 fn located(world: &World, job: &str) -> Vec<String> {
     let found = world.gsd.locate(job, 5).unwrap();
@@ -33,7 +33,7 @@ fn the_index_follows_files_and_commits_and_is_never_needed() {
     world.commit("Warm the bread");
     assert_eq!(located(&world, "bake"), ["oven.py"]);
     assert_eq!(located(&world, "bread"), ["oven.py"]);
-    assert!(world.has(INDEX) && !world.has(".gsd"));
+    assert!(world.root.join(INDEX).is_dir() && !world.has(".gsd"));
 
     write_old(&world, "oven.py", "def roast(): pass\n");
     world.write("tray.py", "def bake(): pass\n");
@@ -43,7 +43,9 @@ fn the_index_follows_files_and_commits_and_is_never_needed() {
 
     let warm = world.gsd.locate("dinner to bake", 5).unwrap();
     assert_eq!(warm.files.len(), 2);
-    world.write(INDEX, "damaged");
+    for part in fs::read_dir(world.root.join(INDEX)).unwrap() {
+        fs::write(part.unwrap().path(), "damaged").unwrap();
+    }
     assert_eq!(world.gsd.locate("dinner to bake", 5).unwrap(), warm);
     fs::remove_dir_all(world.root.join(".git/gsd")).unwrap();
     world.write(".git/gsd", "a file where the folder would be");
@@ -90,7 +92,7 @@ fn reading_a_prompt_writes_no_index_and_runs_no_program_of_the_repositorys() {
             .prompt
             .contains("Installed: node 2.2.2\n")
     );
-    assert!(!world.has(INDEX));
+    assert!(!world.root.join(INDEX).exists());
 }
 
 #[test]
