@@ -34,22 +34,32 @@ pub(super) struct QueryTerm {
 }
 
 impl QueryTerm {
-    fn new(index: &CodeIndex, stem: &str) -> Self {
-        let term = hash(stem);
-        let files = index.files.iter().enumerate();
-        let files: Vec<_> = files
-            .filter_map(|(at, file)| Some((at, file.get(term)?)))
-            .collect();
+    /// Looks up every stem in one file before the next, while that file's rows are in the processor's cache.
+    fn find_all<'a>(index: &CodeIndex, stems: impl Iterator<Item = &'a String>) -> Vec<Self> {
+        let mut terms: Vec<Self> = stems.map(|stem| Self::new(stem)).collect();
+        for (at, file) in index.files.iter().enumerate() {
+            for term in &mut terms {
+                if let Some(found) = file.get(term.term) {
+                    term.files.push((at, found));
+                }
+            }
+        }
+        for term in &mut terms {
+            if !term.files.is_empty() {
+                term.weight = rarity(term.files.len(), index.files.len());
+            }
+        }
+        terms
+    }
+
+    /// A term that no file holds.
+    fn new(stem: &str) -> Self {
         let opening = stem.chars().take(stem.len().saturating_sub(1).clamp(1, 3));
         Self {
-            term,
+            term: hash(stem),
             opening: opening.collect(),
-            weight: if files.is_empty() {
-                0.0
-            } else {
-                rarity(files.len(), index.files.len())
-            },
-            files,
+            weight: 0.0,
+            files: Vec::new(),
         }
     }
 }
@@ -73,12 +83,10 @@ impl Query {
         let pairs = words.windows(2).take(MAX_JOINED);
         let joined = unique(pairs.filter_map(|pair| stems(&pair.concat().to_lowercase()).pop()));
         let joined = joined.iter().filter(|stem| !single.contains(stem));
-        let terms: Vec<_> = single
-            .iter()
-            .map(|stem| QueryTerm::new(index, stem))
-            .collect();
+        let mut terms = QueryTerm::find_all(index, single.iter().chain(joined));
+        let joined = terms.split_off(single.len());
         Self {
-            joined: joined.map(|stem| QueryTerm::new(index, stem)).collect(),
+            joined,
             total_weight: terms
                 .iter()
                 .map(|term| term.weight)

@@ -57,8 +57,9 @@ pub(super) fn rank(
     scores.add_paths();
     scores.add_subjects(&history);
     scores.add_similar_commits(&history);
-    let mut seeds = scores.seeds(&scores.ranking().sources);
-    seeds.extend(scores.seeds(&scores.ranking().tests));
+    let so_far = scores.ranking();
+    let mut seeds = scores.seeds(&so_far.sources);
+    seeds.extend(scores.seeds(&so_far.tests));
     seeds.extend(known.iter().map(|at| (*at, 1.0)));
     scores.add_ties(&history, &seeds);
     scores.add_priors(&history);
