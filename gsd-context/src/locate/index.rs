@@ -26,6 +26,8 @@ const MAX_MEAN_LINE: usize = 500;
 const MAX_FILES_IN_COMMIT: usize = 50;
 /// Fewer files than this are not worth a thread.
 const FILES_PER_THREAD: usize = 64;
+/// Roughly how much code brings one new word, so that a table of words seldom has to grow.
+const BYTES_PER_NEW_WORD: usize = 16;
 
 /// The search terms of a project's source files, and its recent commits.
 ///
@@ -315,11 +317,14 @@ impl IndexedFile {
 
     fn fill(&mut self, text: &str, vocabulary: &mut Vocabulary) {
         let mut counts: FastMap<&str, u16> = FastMap::default();
+        counts.reserve(text.len() / BYTES_PER_NEW_WORD);
         for word in words(text) {
             let count = counts.entry(word).or_default();
             *count = count.saturating_add(1);
         }
         let mut table: FastMap<Term, Occurrences> = FastMap::default();
+        // An identifier gives a term for each of its parts, and one for the whole.
+        table.reserve(2 * counts.len());
         for (word, count) in counts {
             for term in vocabulary.terms_of_word(word) {
                 let found = table.entry(*term).or_default();

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
+use std::ops::Range;
 
 use crate::rank::Analyser;
 
@@ -77,16 +78,26 @@ pub(super) fn stems(word: &str) -> Vec<String> {
 /// Remembers the terms of each word, since stemming is slow and code repeats its words.
 #[derive(Default)]
 pub(super) struct Vocabulary {
-    known: FastMap<String, Vec<Term>>,
+    /// Where each word's terms lie in `terms`.
+    known: FastMap<String, Range<usize>>,
+    terms: Vec<Term>,
 }
 
 impl Vocabulary {
     pub(super) fn terms_of_word(&mut self, word: &str) -> &[Term] {
-        if !self.known.contains_key(word) {
-            let terms = stems(word).iter().map(|stem| hash(stem)).collect();
-            self.known.insert(word.to_owned(), terms);
-        }
-        self.known.get(word).map_or(&[], Vec::as_slice)
+        let range = match self.known.get(word) {
+            Some(range) => range.clone(),
+            None => self.learn(word),
+        };
+        &self.terms[range]
+    }
+
+    fn learn(&mut self, word: &str) -> Range<usize> {
+        let start = self.terms.len();
+        self.terms.extend(stems(word).iter().map(|stem| hash(stem)));
+        let range = start..self.terms.len();
+        self.known.insert(word.to_owned(), range.clone());
+        range
     }
 
     pub(super) fn terms(&mut self, text: &str) -> Vec<Term> {
