@@ -7,7 +7,7 @@ use super::next::{awaited_by, awaited_by_slice, in_milestone, in_slice, is_under
 use super::{not_ready, ready_tasks};
 use crate::model::{Status, Task};
 use crate::{
-    Check, Draft, Finding, ItemId, MilestoneId, Project, Refusal, SliceRef, Unit, UnitKind,
+    Check, Draft, Finding, ItemId, MilestoneId, Project, Refusal, Remedy, SliceRef, Unit, UnitKind,
 };
 
 /// The next unit that is for none of the `held` items, and waits for none of them. Work in the slice `current` comes
@@ -81,10 +81,7 @@ fn in_slice_around(project: &Project, slice: &SliceRef, held: &[ItemId]) -> Opti
 
 /// The task that resolves the conflict markers which a merge of `trunk` has left in `paths`.
 pub fn conflict_task(trunk: &str, paths: &[String]) -> Task {
-    let quoted: Vec<_> = paths
-        .iter()
-        .map(|path| shlex::try_quote(path).unwrap_or(path.into()))
-        .collect();
+    let quoted: Vec<_> = paths.iter().map(|path| Remedy::shell_word(path)).collect();
     let no_markers = format!(
         "! git --literal-pathspecs grep -n -E '^(<{{7}}|>{{7}}) ' -- {}",
         quoted.join(" ")

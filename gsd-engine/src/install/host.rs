@@ -2,6 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+use gsd_core::Remedy;
 use serde::Serialize;
 use serde_json::json;
 
@@ -169,8 +170,7 @@ impl Host {
 /// On Windows, hooks may run in PowerShell, which takes a quoted program for a string. Backslashes would need quotes.
 fn hook_command(program: &str, separator: char) -> String {
     let program = program.replace(separator, "/");
-    let quoted = shlex::try_quote(&program).unwrap_or(program.as_str().into());
-    format!("{quoted} hook")
+    format!("{} hook", Remedy::shell_word(&program))
 }
 
 /// opencode reads both files, so the one that already names gsd comes first.

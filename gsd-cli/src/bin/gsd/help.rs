@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ContextValue};
 use clap::{Command, CommandFactory};
 use gsd_cli::Reply;
-use gsd_core::RefusalKind;
+use gsd_core::{RefusalKind, Remedy};
 
 use crate::Cli;
 use crate::app::{print_json, refused};
 use crate::commands::GROUPS;
-use crate::screen::{self, Text, quoted, red};
+use crate::screen::{self, Text, red};
 
 const USAGE: u8 = 2;
 
@@ -81,7 +81,7 @@ fn suggest_auto(error: &mut clap::Error) {
     if !typed.contains(' ') {
         return;
     }
-    let tip = format!("to build this, run: gsd auto {}", quoted(typed));
+    let tip = format!("to build this, run: gsd auto {}", Remedy::shell_word(typed));
     error.remove(ContextKind::SuggestedSubcommand);
     error.insert(
         ContextKind::Suggested,

@@ -12,14 +12,14 @@ use std::time::Duration;
 
 use clap::Args;
 use gsd_cli::{Error, Event, Result, RunOptions};
-use gsd_core::STATE_DIR;
 use gsd_core::ledger::Outcome;
+use gsd_core::{Remedy, STATE_DIR};
 use gsd_git::Repo;
 use serde_json::json;
 
 use self::replay::Replay;
 use crate::app::{self, App};
-use crate::screen::{self, Stream, Text, bold, cyan, dim, figures, messages, quoted, yellow};
+use crate::screen::{self, Stream, Text, bold, cyan, dim, figures, messages, yellow};
 
 const PAUSE: Duration = Duration::from_millis(150);
 const COMMITS_SHOWN: usize = 20;
@@ -136,10 +136,13 @@ fn ending(text: &mut Text, root: &Path, log: &str) {
     );
     if let Some(program) = program_unless_on_path() {
         // Once for the `alias` command, and once for the command line that the alias starts.
-        let alias = format!("alias gsd={}", quoted(&quoted(&program.to_string_lossy())));
+        let path = program.to_string_lossy();
+        let command = Remedy::shell_word(&path);
+        let alias = format!("alias gsd={}", Remedy::shell_word(&command));
         text.verbatim(cyan(alias).indent(2));
     }
-    text.verbatim(cyan(format!("cd {}", quoted(&root.to_string_lossy()))).indent(2));
+    let folder = root.to_string_lossy();
+    text.verbatim(cyan(format!("cd {}", Remedy::shell_word(&folder))).indent(2));
     for (command, why) in THINGS_TO_TRY {
         text.verbatim((cyan(format!("{command:18}")) + dim(format!(" # {why}"))).indent(2));
     }

@@ -87,11 +87,6 @@ pub(crate) fn tell(text: &Text) {
     let _ = Stream::Err.print(text);
 }
 
-/// One word of a command to paste into a shell.
-pub(crate) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
-}
-
 /// Indented for a person, and on one line for a program.
 pub(crate) fn json_document(value: &impl Serialize) -> io::Result<()> {
     let is_for_person = Stream::Out.is_terminal();
