@@ -1,5 +1,7 @@
 //! Reads `.env` files. Nothing in them is expanded or run.
 
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 /// The value that the text of a `.env` file gives `name`. Of several the last counts.
 #[doc(hidden)]
 pub fn dotenv_value(text: &str, name: &str) -> Option<String> {
@@ -15,7 +17,7 @@ pub fn dotenv_value(text: &str, name: &str) -> Option<String> {
             continue;
         };
         let after_key = rest[key.len() + 1..].trim_start_matches([' ', '\t']);
-        let (value, after) = quoted(after_key).unwrap_or_else(|| (without_comment(unquoted), next));
+        let (value, after) = quoted(after_key).unwrap_or_else(|| (on_one_line(unquoted), next));
         let words: Vec<&str> = key.split_whitespace().collect();
         if words == [name] || words == ["export", name] {
             found = Some(value);
@@ -26,17 +28,23 @@ pub fn dotenv_value(text: &str, name: &str) -> Option<String> {
 }
 
 /// A value in quotes, which may span lines, and the text from the line after it.
+///
+/// Only a comment may follow the closing quote. Otherwise a quote that was left open would be closed by the one that
+/// opens a later value.
 fn quoted(text: &str) -> Option<(String, &str)> {
     let mut characters = text.char_indices();
     let (_, quote) = characters
         .next()
-        .filter(|(_, first)| matches!(first, '"' | '\''))?;
+        .filter(|(_, first)| QUOTES.contains(first))?;
     let mut value = String::new();
     while let Some((at, character)) = characters.next() {
         match character {
             _ if character == quote => {
-                let (_, after) = text[at..].split_once('\n').unwrap_or_default();
-                return Some((value.replace("\r\n", "\n"), after));
+                let rest = &text[at + 1..];
+                let (trailing, after) = rest.split_once('\n').unwrap_or((rest, ""));
+                let trailing = trailing.trim();
+                let is_closed = trailing.is_empty() || trailing.starts_with('#');
+                return is_closed.then(|| (value.replace("\r\n", "\n"), after));
             }
             '\\' if quote == '"' => match characters.next()?.1 {
                 'n' => value.push('\n'),
@@ -49,10 +57,21 @@ fn quoted(text: &str) -> Option<(String, &str)> {
     None
 }
 
-fn without_comment(value: &str) -> String {
+/// A value that ends with its line. Quotes around the whole of it are dropped, as in `'it's'`.
+fn on_one_line(text: &str) -> String {
+    let value = without_comment(text);
+    let inside = |quote: char| value.strip_prefix(quote)?.strip_suffix(quote);
+    QUOTES
+        .into_iter()
+        .find_map(inside)
+        .unwrap_or(value)
+        .to_owned()
+}
+
+fn without_comment(value: &str) -> &str {
     let mut marks = value.match_indices('#').map(|(at, _)| at);
     let comment = marks.find(|at| value[..*at].ends_with([' ', '\t']));
-    value[..comment.unwrap_or(value.len())].trim().to_owned()
+    value[..comment.unwrap_or(value.len())].trim()
 }
 
 #[cfg(test)]
@@ -69,6 +88,13 @@ mod tests {
             ("export\tKEY=a#b\t# note", Some("a#b")),
             ("KEY=old\nKEY=new", Some("new")),
             ("KEY=\"unclosed", Some("\"unclosed")),
+            ("OPEN=\"unclosed\nKEY=\"next\"", Some("next")),
+            ("KEY='unclosed\nOTHER='next'", Some("'unclosed")),
+            ("KEY=`'a' and \"b\" #c` # note", Some("'a' and \"b\" #c")),
+            ("KEY=`one\r\ntwo`\r\n", Some("one\ntwo")),
+            ("KEY='it's'", Some("it's")),
+            ("KEY=\"a\" b", Some("\"a\" b")),
+            ("KEY=\"", Some("\"")),
             ("# KEY=off\nMY_KEY=other", None),
             ("PEM=\"\nKEY=inside\n\"", None),
         ] {
