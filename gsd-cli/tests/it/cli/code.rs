@@ -37,6 +37,19 @@ fn an_item_fails_passes_or_is_unproven() {
 }
 
 #[test]
+fn a_missing_program_is_reported_once() {
+    let cli = Cli::planned();
+    cli.prefer("verification_commands: [no-such-program]");
+    cli.write(NAMES.0, NAMES.1);
+    let transcript = cli.run("verify M001/S01/T01");
+    assert_eq!(
+        transcript.matches("which is not on PATH").count(),
+        1,
+        "{transcript}"
+    );
+}
+
+#[test]
 fn static_checks_need_no_project() {
     let cli = with_code(Cli::new());
     assert_transcript!(cli.run_all(&[

@@ -126,9 +126,6 @@ fn describe(text: &mut Text, id: &ItemId, evidence: &Evidence) {
     describe_runs(text, evidence);
     findings::list(text, 0, &evidence.findings);
     describe_reasons(text, evidence);
-    if let Some(reason) = &evidence.broken_environment {
-        text.line(reason);
-    }
     let why = if evidence.verdict() == Verdict::Unproven {
         ", since no declared check ran"
     } else {
