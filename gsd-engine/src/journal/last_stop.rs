@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use gsd_core::{Blocked, Remedy, RunOption, Unit};
+use gsd_core::{Blocked, ItemId, Remedy, RunOption, Unit};
 use gsd_git::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,12 @@ pub(crate) struct LastStop {
     /// Files whose change may have fixed the problem, with their times.
     #[serde(default)]
     watched: Vec<(PathBuf, Option<SystemTime>)>,
+    /// The branch that it is about, if no commit can fix the problem.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    while_on: Option<String>,
+    /// The item that could not be landed or get its pull request, if that is what stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) undelivered: Option<ItemId>,
 }
 
 impl LastStop {
@@ -46,9 +52,19 @@ impl LastStop {
         mut files: Vec<PathBuf>,
     ) -> Self {
         if let Some(location) = &workspace.location {
-            files.extend(GIT_STATE.map(|name| location.git_dir.join(name)));
             files.extend(SHARED_GIT_STATE.map(|name| location.common_dir().join(name)));
         }
+        Self::in_checkout(workspace, unit, blocked, files)
+    }
+
+    /// Like [`LastStop::new`], but it outlasts changes to other branches and to git's settings.
+    pub(crate) fn in_checkout(
+        workspace: &Workspace,
+        unit: Option<Unit>,
+        blocked: Blocked,
+        mut files: Vec<PathBuf>,
+    ) -> Self {
+        files.extend(Self::git_state_of(workspace));
         // The record is JSON, which cannot hold any other path.
         files.retain(|file| file.to_str().is_some());
         Self {
@@ -57,6 +73,8 @@ impl LastStop {
             head: workspace.head_commit(),
             until_on: None,
             watched: files.into_iter().map(with_time).collect(),
+            while_on: None,
+            undelivered: None,
         }
     }
 
@@ -68,6 +86,29 @@ impl LastStop {
             head: None,
             until_on: Some(branch.to_owned()),
             watched: Vec::new(),
+            while_on: None,
+            undelivered: None,
+        }
+    }
+
+    /// A stop that holds while a branch is checked out and `unit` is due, whatever is committed.
+    pub(crate) fn while_on(branch: String, unit: Option<Unit>, blocked: Blocked) -> Self {
+        Self {
+            unit,
+            blocked,
+            head: None,
+            until_on: None,
+            watched: Vec::new(),
+            while_on: Some(branch),
+            undelivered: None,
+        }
+    }
+
+    /// The files in which git keeps the state of this one checkout.
+    pub(crate) fn git_state_of(workspace: &Workspace) -> Vec<PathBuf> {
+        match &workspace.location {
+            Some(location) => GIT_STATE.map(|name| location.git_dir.join(name)).to_vec(),
+            None => Vec::new(),
         }
     }
 
@@ -75,6 +116,11 @@ impl LastStop {
     pub(crate) fn still_holds(&self, workspace: &Workspace, next: Option<&Unit>) -> bool {
         if let Some(branch) = &self.until_on {
             return workspace.branch_from_head_file().as_ref() != Some(branch);
+        }
+        if self.while_on.is_some() {
+            let head = workspace.repo().ok().and_then(|repo| repo.head().ok());
+            let branch = head.and_then(|head| head.branch);
+            return branch == self.while_on && self.unit.as_ref() == next;
         }
         // An identity may be set in files that cannot be watched from here.
         if self.blocked.reason == gsd_git::Error::NoIdentity.to_string() {

@@ -1,5 +1,7 @@
 //! Making sure that `status` shows whatever stopped a run.
 
+use std::path::PathBuf;
+
 use gsd_core::{Blocked, ProjectFile, RefusalKind, Remedy, RunCommand};
 
 use crate::actions::stop_for;
@@ -32,7 +34,7 @@ pub(crate) fn remember_stop(workspace: &Workspace, stop: &Blocked) {
 }
 
 /// The stop for an error that the next run would meet too. A wrong request or an interruption leaves nothing in its way.
-fn fault_as_stop(workspace: &Workspace, error: &Error) -> Option<Blocked> {
+pub(crate) fn fault_as_stop(workspace: &Workspace, error: &Error) -> Option<Blocked> {
     let is_fault = match error {
         Error::Store(_) | Error::Git(_) | Error::Context(_) | Error::Agent(_) => true,
         Error::Refused(refusal) => {
@@ -40,11 +42,26 @@ fn fault_as_stop(workspace: &Workspace, error: &Error) -> Option<Blocked> {
         }
         Error::Blocked(_) | Error::Interrupted => false,
     };
-    is_fault.then(|| {
-        let mut reason = format!("{error}; {}", error.hint());
-        workspace.secrets().mask().text(&mut reason);
-        Blocked::until(reason, Remedy::RUN_AGAIN)
-    })
+    is_fault.then(|| error_as_stop(workspace, error))
+}
+
+/// A stop whose reason is the error and its hint, with secrets masked.
+pub(crate) fn error_as_stop(workspace: &Workspace, error: &Error) -> Blocked {
+    let message = error.to_string();
+    let message = message.trim_end().trim_end_matches('.');
+    let mut reason = format!("{message}. {}", error.hint());
+    workspace.secrets().mask().text(&mut reason);
+    Blocked::until(reason, Remedy::RUN_AGAIN)
+}
+
+/// The files of a checkout whose change may end a stop.
+pub(crate) fn files_to_watch(workspace: &Workspace) -> Result<Vec<PathBuf>> {
+    let mut files = workspace.repo()?.dirty_tracked().unwrap_or_default();
+    files.truncate(FILES_WATCHED);
+    // gsd writes this view whenever it changes a plan.
+    files.push(workspace.project().path_of(ProjectFile::State));
+    let root = workspace.root();
+    Ok(files.iter().map(|file| root.join(file)).collect())
 }
 
 fn record(workspace: &Workspace, stop: &Blocked) -> Result<()> {
@@ -60,14 +77,7 @@ fn record(workspace: &Workspace, stop: &Blocked) -> Result<()> {
     if is_shown || status.running {
         return Ok(());
     }
-    let mut files = workspace.repo()?.dirty_tracked().unwrap_or_default();
-    files.truncate(FILES_WATCHED);
-    // gsd writes this view whenever it changes a plan.
-    files.push(workspace.project().path_of(ProjectFile::State));
-    let files = files
-        .iter()
-        .map(|file| workspace.root().join(file))
-        .collect();
+    let files = files_to_watch(workspace)?;
     let stop = LastStop::new(
         workspace,
         workspace.lookup().position().next,

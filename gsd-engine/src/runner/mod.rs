@@ -23,7 +23,7 @@ use admission::QuotaWait;
 pub(crate) use auto::auto;
 pub(crate) use discuss::discuss;
 use gsd_core::ledger::Budget;
-pub(crate) use last_stop::remember_stop;
+pub(crate) use last_stop::{error_as_stop, fault_as_stop, files_to_watch, remember_stop};
 pub use options::{RunOptions, Until};
 pub(crate) use quick::{goal_and_spec, quick, resume_quick};
 use spending::Notices;

@@ -8,7 +8,7 @@ use gsd_core::{ItemId, Refusal, RefusalKind, Remedy, rules};
 use serde::Serialize;
 
 use super::branch_run::{BranchRun, BranchRuns, branch_of, home_root, in_checkout};
-use super::remedy;
+use super::{delivery_stop, remedy};
 use crate::queries::status::stop_of;
 use crate::workspace::Workspace;
 use crate::{Gsd, Result, Status};
@@ -53,9 +53,13 @@ pub fn worktree_runs(gsd: &Gsd) -> Result<Vec<WorktreeRun>> {
             .blocked
             .map(|blocked| remedy::from_home(blocked, &id, checkout.root()));
         let finished = project.status(&id).is_some_and(ItemStatus::is_closed);
+        let undelivered = delivery_stop::of(&checkout.workspace)?.filter(|_| !status.running);
+        if let Some(blocked) = &undelivered {
+            status.position = status.position.blocked_by(blocked.clone());
+        }
         let command = match &status.position.blocked {
             _ if status.running => "gsd status --watch".to_owned(),
-            _ if finished => format!("gsd land {id}"),
+            _ if finished && undelivered.is_none() => format!("gsd land {id}"),
             Some(blocked) => blocked.remedy.clone(),
             None => remedy::resume(&id, Remedy::RUN_AGAIN).to_string(),
         };
@@ -106,6 +110,7 @@ pub fn project_status(gsd: &Gsd) -> Result<Status> {
     if let Some(run) = most_urgent
         && !status.running
         && !has_own_work(gsd)?
+        && delivery_stop::of(&gsd.workspace)?.is_none()
     {
         status = run.status.clone();
         status.running |= run.waiting && status.position.blocked.is_none();

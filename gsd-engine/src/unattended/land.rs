@@ -9,7 +9,7 @@ use gsd_git::{Message, Oid, Repo};
 use serde::Serialize;
 
 use super::branch_run::{BranchRun, BranchRuns, branch_of, item_of, outermost, stable_hash};
-use super::{Kind, home, remedy, start, worktree};
+use super::{Kind, delivery_stop, home, remedy, start, worktree};
 use crate::branches::slice_of;
 use crate::gate::require_environment;
 use crate::runner::lock;
@@ -39,19 +39,31 @@ pub fn land(gsd: &Gsd, id: Option<&str>, resolver: Option<&RunOptions>) -> Resul
     gsd.require_person("land")?;
     let (mut run, id) = choose(gsd, id)?;
     let home = home(gsd);
-    if is_only_left_to_clear(&home, &run, &id)? {
-        return finish(&home, &run, &id, None);
+    let result = land_run(&home, &mut run, &id, resolver);
+    if let Err(error) = &result {
+        let checkout = run.open(&home).unwrap_or_else(|| home.clone());
+        // The stop matters more than a failure to record it.
+        let _ = delivery_stop::record_landing(&home.workspace, &checkout.workspace, &id, error);
     }
-    let checkout = worktree::ready(&home, &mut run, &id)?;
-    if run.worktree.is_none() {
-        start::check_out(&home, &id)?;
+    result
+}
+
+fn land_run(
+    home: &Gsd,
+    run: &mut BranchRun,
+    id: &ItemId,
+    resolver: Option<&RunOptions>,
+) -> Result<Landing> {
+    if is_only_left_to_clear(home, run, id)? {
+        return finish(home, run, id, None);
     }
+    let checkout = worktree::ready(home, run, id)?;
     let lander = Lander {
-        home: &home,
+        home,
         checkout: &checkout,
-        run: &run,
-        id: &id,
-        branch: branch_of(&id),
+        run,
+        id,
+        branch: branch_of(id),
     };
     lander.land(resolver).map_err(|error| match error {
         Error::Blocked(blocked) => lander.resumed_by_landing(blocked).into(),
@@ -80,6 +92,7 @@ fn finish(home: &Gsd, run: &BranchRun, id: &ItemId, verdict: Option<Verdict>) ->
         repo.archive_branch(&branch_of(id))?;
     }
     BranchRuns::lock(&home.workspace)?.remove(run)?;
+    delivery_stop::forget(&home.workspace, id)?;
     home.workspace.write(|journal| {
         journal.mark_plans_changed();
         Ok(())
@@ -107,6 +120,7 @@ pub fn discard(gsd: &Gsd, id: &str) -> Result<ItemId> {
         .transpose()?;
     worktree::clear_away(&home, &run)?;
     BranchRuns::lock(&home.workspace)?.remove(&run)?;
+    delivery_stop::forget(&home.workspace, &id)?;
     Ok(id)
 }
 
@@ -198,6 +212,9 @@ struct Lander<'a> {
 
 impl Lander<'_> {
     fn land(&self, resolver: Option<&RunOptions>) -> Result<Landing> {
+        if self.run.worktree.is_none() {
+            start::check_out(self.home, self.id)?;
+        }
         for _ in 0..ATTEMPTS {
             self.finish_resolving(resolver)?;
             let _alone = lock::take(&self.checkout.workspace)?;

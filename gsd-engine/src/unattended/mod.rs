@@ -6,6 +6,7 @@
 mod attention;
 mod branch_run;
 mod checkouts;
+mod delivery_stop;
 mod github;
 mod issue;
 mod land;

@@ -4,10 +4,10 @@ use gsd_core::model::Status;
 use gsd_core::{ItemId, Project, Refusal, RefusalKind, rules, views};
 use serde::Serialize;
 
-use super::branch_run::{BranchRuns, branch_of};
+use super::branch_run::{BranchRun, BranchRuns, branch_of};
 use super::github::{GitHub, Proposal};
-use super::{home, issue, land, start};
-use crate::{Event, Gsd, Result};
+use super::{delivery_stop, home, issue, land, start};
+use crate::{Error, Event, Gsd, Result};
 
 /// Opens the text of a draft, and so tells gsd's own drafts from those that a person made.
 const UNFINISHED: &str = "**This work is not finished.**";
@@ -56,7 +56,7 @@ fn remote_for(home: &Gsd, trunk: &str) -> Result<String> {
 /// is open. Unfinished work is pushed with its slices' branches, so that another clone can go on, and gets a draft.
 pub fn open_pull_request(gsd: &Gsd, id: Option<&str>) -> Result<PullRequest> {
     gsd.require_person("pr")?;
-    let (mut run, id) = land::choose(gsd, id)?;
+    let (run, id) = land::choose(gsd, id)?;
     let home = home(gsd);
     let checkout = run.open(&home).unwrap_or_else(|| home.clone());
     let repo = checkout.workspace.repo()?;
@@ -80,25 +80,38 @@ pub fn open_pull_request(gsd: &Gsd, id: Option<&str>) -> Result<PullRequest> {
         )
         .into());
     }
-    let remote = remote_for(&home, &run.trunk)?;
-    let is_finished = project.status(&id) == Some(Status::Done);
-    repo.push(&remote, &branch).map_err(|error| {
-        let hint = format!(
-            "gsd never forces a push. If {remote} has commits that {branch} lacks, run `git pull --no-rebase {remote} {branch}` in {}. Then run `gsd pr {id}`.",
-            checkout.root().display()
-        );
-        Refusal::of(RefusalKind::Environment, error.to_string(), hint)
-    })?;
-    for slice in land::open_slice_branches(&checkout, &id)? {
-        repo.push(&remote, &slice)?;
+    let result = publish(&home, &checkout, run, &id);
+    // Unfinished work is not held up by its draft, and may have a stop of its own to show.
+    if let Err(error) = &result
+        && project.status(&id) == Some(Status::Done)
+    {
+        // The stop matters more than a failure to record it.
+        let _ = delivery_stop::record_pull_request(&checkout.workspace, &id, error);
     }
+    let request = result?;
+    delivery_stop::forget(&checkout.workspace, &id)?;
+    gsd.workspace.emit(Event::PullRequest {
+        id,
+        url: request.url.clone(),
+        created: request.created,
+    });
+    Ok(request)
+}
 
-    let mut body = describe(&checkout, &id)?;
-    let mut title: String = project.title(&id).chars().take(MOST_TITLE_CHARS).collect();
+/// Pushes the item's branches, and opens or updates its pull request.
+fn publish(home: &Gsd, checkout: &Gsd, mut run: BranchRun, id: &ItemId) -> Result<PullRequest> {
+    let remote = remote_for(home, &run.trunk)?;
+    push(checkout, &remote, id)?;
+
+    let project = checkout.project();
+    let branch = branch_of(id);
+    let is_finished = project.status(id) == Some(Status::Done);
+    let mut body = describe(checkout, id)?;
+    let mut title: String = project.title(id).chars().take(MOST_TITLE_CHARS).collect();
     let mask = checkout.workspace.secrets().fresh_mask();
     mask.text(&mut body);
     mask.text(&mut title);
-    let github = GitHub { gsd: &home };
+    let github = GitHub { gsd: home };
     let open = github.open_pull_request(&branch)?;
     let created = open.is_none();
     let url = match open {
@@ -119,12 +132,30 @@ pub fn open_pull_request(gsd: &Gsd, id: Option<&str>) -> Result<PullRequest> {
     };
     run.pull_request = Some(url.clone());
     BranchRuns::lock(&home.workspace)?.put(&run)?;
-    gsd.workspace.emit(Event::PullRequest {
+    Ok(PullRequest {
         id: id.clone(),
-        url: url.clone(),
+        url,
         created,
-    });
-    Ok(PullRequest { id, url, created })
+    })
+}
+
+fn push(checkout: &Gsd, remote: &str, id: &ItemId) -> Result<()> {
+    let repo = checkout.workspace.repo()?;
+    let branch = branch_of(id);
+    repo.push(remote, &branch).map_err(|error| {
+        if matches!(error, gsd_git::Error::Interrupted) {
+            return Error::Interrupted;
+        }
+        let hint = format!(
+            "gsd never forces a push. If {remote} has commits that {branch} lacks, run `git pull --no-rebase {remote} {branch}` in {}. Then run `gsd pr {id}`.",
+            checkout.root().display()
+        );
+        Error::refused(RefusalKind::Environment, error.to_string(), hint)
+    })?;
+    for slice in land::open_slice_branches(checkout, id)? {
+        repo.push(remote, &slice)?;
+    }
+    Ok(())
 }
 
 /// What needs attention, then what was built and the evidence for it.

@@ -10,6 +10,7 @@ mod worktrees;
 use std::sync::Arc;
 use std::time::Duration;
 
+use gsd_engine::gsd_core::Blocked;
 use gsd_engine::unattended::{self, Kind, Unattended};
 use gsd_engine::{Result, RunOptions};
 use serde_json::json;
@@ -71,6 +72,12 @@ fn asking(question: &'static str) -> Arc<Script> {
             turn.finish();
         }
     })
+}
+
+/// The stop that `gsd status` shows.
+fn shown_stop(world: &World) -> Option<Blocked> {
+    let status = unattended::project_status(&world.gsd).unwrap();
+    status.position.blocked
 }
 
 fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {

@@ -14,6 +14,8 @@ case "$1 $2" in
 "issue view") echo '{"number": 12, "title": "Tidy $(touch ran) names", "body": "In title case.", "url": "https://example.com/12", "comments": []}' ;;
 "pr list") cat open 2> /dev/null || echo '[]' ;;
 "pr create")
+    test -e refusing && echo 'Pull requests are turned off' >&2 && exit 1
+    test -e slow && echo yes > waiting && exec sleep 60
     cat > body
     case "$*" in *--draft) draft=true ;; *) draft=false ;; esac
     echo "[{\"number\": 13, \"url\": \"https://example.com/13\", \"isDraft\": $draft, \"body\": \"$(head -n 1 body)\"}]" > open
@@ -53,6 +55,13 @@ fn kept(world: &World, file: &str) -> String {
 
 fn on_remote(world: &World, branch: &str) -> String {
     world.git(&["--git-dir=../origin.git", "rev-parse", branch])
+}
+
+fn refs_and_changes(world: &World) -> [String; 2] {
+    [
+        world.git(&["for-each-ref"]),
+        world.git(&["status", "--porcelain"]),
+    ]
 }
 
 #[test]
@@ -122,12 +131,54 @@ fn a_quick_task_gets_a_branch_and_a_push_is_never_forced() {
     world.write("theirs.txt", "A reviewer's\n");
     world.commit("Review");
     world.git(&["push", "-q", "--force", "origin", "main:quick/Q001"]);
+    let before = refs_and_changes(&world);
     let error = unattended::open_pull_request(&world.gsd, Some("Q001")).unwrap_err();
     assert!(error.hint().contains("git pull"), "{error}");
+    assert_eq!(refs_and_changes(&world), before);
+    let stop = shown_stop(&world).unwrap();
+    assert!(stop.reason.contains("git pull"), "{stop}");
+    assert_eq!(stop.remedy, "gsd pr Q001");
     assert_eq!(
         on_remote(&world, "quick/Q001"),
         world.git(&["rev-parse", "main"])
     );
+}
+
+#[test]
+fn status_shows_what_keeps_finished_work_from_its_pull_request_or_the_trunk() {
+    let world = with_remote();
+    let refusing = world.scratch().join("home/refusing");
+    write(&refusing, "");
+    let agent = writing("a.txt", "a\n");
+    run(&world, Kind::Quick, "", &agent, &from_issue()).unwrap_err();
+    let stop = shown_stop(&world).unwrap();
+    assert!(stop.reason.contains("turned off"), "{stop}");
+    assert_eq!(stop.remedy, "gsd pr Q001");
+
+    fs::remove_file(refusing).unwrap();
+    let slow = world.scratch().join("home/slow");
+    write(&slow, "");
+    let cancel = gsd_process::Cancel::new();
+    let interruptible = world.gsd.clone().with_cancel(cancel.clone());
+    std::thread::scope(|scope| {
+        scope.spawn(|| unattended::open_pull_request(&interruptible, Some("Q001")).is_ok());
+        wait_until("gh is waiting", || !kept(&world, "waiting").is_empty());
+        cancel.cancel();
+    });
+    let stop = shown_stop(&world).unwrap();
+    assert!(stop.reason.contains("interrupted"), "{stop}");
+
+    fs::remove_file(slow).unwrap();
+    unattended::open_pull_request(&world.gsd, Some("Q001")).unwrap();
+    assert_eq!(shown_stop(&world), None);
+
+    world.write("a.txt", "edited\n");
+    let before = refs_and_changes(&world);
+    let stop = blocked(unattended::land(&world.gsd, Some("Q001"), None).map(drop));
+    assert_eq!(refs_and_changes(&world), before);
+    assert_eq!(shown_stop(&world), Some(stop));
+    world.git(&["stash", "-q"]);
+    assert_eq!(shown_stop(&world), None);
 }
 
 #[test]

@@ -110,7 +110,15 @@ fn what_fails_together_with_the_trunk_does_not_land() {
     let error = land(&world, "Q001").unwrap_err();
     assert_eq!(error.refusal_kind(), Some(RefusalKind::ChecksFailed));
     assert_eq!(world.subjects("main").pop().unwrap(), "Add b");
-    assert!(worktree_of(&world, "Q001").has("a.txt"));
+    let worktree = worktree_of(&world, "Q001");
+    assert!(worktree.has("a.txt"));
+    let stop = shown_stop(&world).unwrap();
+    assert!(stop.reason.contains("fails its checks"), "{stop}");
+    assert_eq!(stop.remedy, "gsd land Q001");
+
+    worktree.git(&["rm", "-q", "b.txt"]);
+    worktree.git(&["commit", "-qm", "Remove b"]);
+    assert_eq!(shown_stop(&world), None);
 }
 
 #[test]
@@ -162,10 +170,14 @@ fn a_conflict_stops_landing_until_an_agent_resolves_it() {
     .unwrap();
     world.write("README.md", "# Mine\n");
     world.commit("Retitle");
-    assert_eq!(
-        blocked(land(&world, "Q001")).remedy,
-        "gsd land Q001 --keep-going"
-    );
+    let stop = blocked(land(&world, "Q001"));
+    assert_eq!(stop.remedy, "gsd land Q001 --keep-going");
+    // The trunk moves when another run lands, which resolves nothing.
+    world.write("mine.txt", "Mine\n");
+    world.commit("My own work");
+    assert_eq!(shown_stop(&world).as_ref(), Some(&stop));
+    let runs = unattended::worktree_runs(&world.gsd).unwrap();
+    assert_eq!(runs[0].command, stop.remedy);
 
     let agent = Script::new(|turn| {
         turn.write(("other.txt", "The markers are still there\n"));
@@ -175,6 +187,7 @@ fn a_conflict_stops_landing_until_an_agent_resolves_it() {
     });
     unattended::land(&world.gsd, Some("Q001"), Some(&RunOptions::new(agent))).unwrap();
     assert_eq!(world.read("README.md"), "# Mine and theirs\n");
+    assert_eq!(shown_stop(&world), None);
     assert_cleared(&world);
 }
 
@@ -218,6 +231,7 @@ fn each_of_two_questions_is_answered_from_the_persons_checkout() {
         land(&world, "Q001").unwrap_err().refusal_kind(),
         Some(RefusalKind::NotReady)
     );
+    assert_eq!(shown_stop(&world).unwrap().remedy, stop.remedy);
 
     worktree_of(&world, "Q001").gsd.answer("Serif").unwrap();
     let asker = unattended::checkout_asking(&world.gsd).unwrap();

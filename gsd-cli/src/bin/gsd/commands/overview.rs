@@ -120,6 +120,9 @@ pub(super) fn describe_run(text: &mut Text, run: &WorktreeRun) {
     };
     text.verbatim(dim(format!("in {}", run.root.display())).indent(2));
     text.line(state.indent(2));
+    if let Some(blocked) = position.blocked.as_ref().filter(|_| run.finished) {
+        text.line((yellow("Stopped") + ": " + &blocked.reason).indent(2));
+    }
     if let Some(url) = &run.pull_request {
         text.verbatim((plain("Pull request: ") + cyan(url)).indent(2));
     }
