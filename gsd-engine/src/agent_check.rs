@@ -15,6 +15,7 @@ use gsd_process::{Cancel, Limits};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::error::sentence;
 use crate::runner::record_cost;
 use crate::workspace::{Workspace, random_tag};
 use crate::{Error, Gsd, LaunchVariable, Result, RunOptions};
@@ -152,7 +153,7 @@ fn check(agent: &dyn Agent, launch: &Launch, title: &str) -> AgentCheck {
     if let Some((problem, advice)) = diagnose(&report.ending, &seen) {
         end.outcome = Outcome::Broken;
         end.detail = problem;
-        remedy = Some(advice);
+        remedy = Some(sentence(&advice));
     }
     AgentCheck {
         agent: agent.name().to_owned(),

@@ -51,9 +51,9 @@ impl Error {
             Self::Blocked(blocked) => blocked.remedy.clone(),
             Self::Interrupted => "Nothing is lost: the same command goes on from here.".to_owned(),
             Self::Store(error) => error.remedy().to_owned(),
-            Self::Git(error) => error.remedy(),
+            Self::Git(error) => sentence(&error.remedy()),
             Self::Context(error) => error.remedy(),
-            Self::Agent(error) => error.remedy(),
+            Self::Agent(error) => sentence(&error.remedy()),
         }
     }
 
@@ -108,6 +108,15 @@ impl Error {
     }
 }
 
+/// A remedy that was written to follow a semicolon, made to stand alone.
+pub(crate) fn sentence(phrase: &str) -> String {
+    let mut characters = phrase.trim_end_matches('.').chars();
+    let Some(first) = characters.next() else {
+        return String::new();
+    };
+    format!("{}{}.", first.to_uppercase(), characters.as_str())
+}
+
 /// A state of the repository that only a person can change becomes a stop, with the command for it.
 impl From<gsd_git::Error> for Error {
     fn from(error: gsd_git::Error) -> Self {
@@ -147,5 +156,20 @@ impl From<Vec<Finding>> for Error {
         Refusal::of(RefusalKind::Unwritable, message, hint)
             .with_findings(findings)
             .into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Error;
+
+    #[test]
+    fn the_hints_of_git_and_of_agents_are_sentences() {
+        let of_git = Error::from(gsd_git::Error::NoCommit);
+        let of_agent = Error::from(gsd_agent::Error::NoneFound);
+        for (error, start) in [(of_git, "Run `git commit"), (of_agent, "Install one")] {
+            let hint = error.hint();
+            assert!(hint.starts_with(start) && hint.ends_with('.'), "{hint}");
+        }
     }
 }
