@@ -60,3 +60,10 @@ pub(super) fn account(launch: &Launch) -> Option<Account> {
     let description = "the API key from GEMINI_API_KEY, unless its settings choose a login";
     Some(Account::new(Billing::ApiKey, description))
 }
+
+/// Whether a name only tells Gemini how to choose a model, and so has no price.
+///
+/// Gemini counts the first request of a prompt under the model that it chose, and the rest under the alias.
+pub(super) fn is_alias(model: &str) -> bool {
+    matches!(model, "auto" | "pro" | "flash" | "flash-lite") || model.starts_with("auto-")
+}

@@ -124,7 +124,8 @@ impl Reader {
         }
         // Gemini may choose its models for itself, and names them only here.
         let by_model = items(&result["_meta"]["quota"]["model_usage"]).iter();
-        let busiest = by_model.max_by_key(|usage| count(&usage["token_count"]["input_tokens"]));
+        let named = by_model.filter(|usage| !gemini::is_alias(string(&usage["model"])));
+        let busiest = named.max_by_key(|usage| count(&usage["token_count"]["input_tokens"]));
         if let Some(model) = busiest.and_then(|usage| usage["model"].as_str()) {
             state.model = Some(model.to_owned());
         }

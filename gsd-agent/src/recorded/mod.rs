@@ -204,3 +204,14 @@ fn lines_of_the_wrong_shape_end_nothing() {
         assert_eq!((state.ending, state.stop), (None, None), "{agent}");
     }
 }
+
+#[cfg(feature = "acp")]
+#[test]
+fn the_model_that_gemini_chose_counts_and_not_its_alias() {
+    let line = serde_json::json!({"id": 1, "result": {"stopReason": "end_turn", "_meta": {"quota": {"model_usage": [
+        {"model": "gemini-3.8-flash", "token_count": {"input_tokens": 1000}},
+        {"model": "auto", "token_count": {"input_tokens": 4000}},
+    ]}}}});
+    let model = read("gemini", &line.to_string()).1.model;
+    assert_eq!(model.as_deref(), Some("gemini-3.8-flash"));
+}
