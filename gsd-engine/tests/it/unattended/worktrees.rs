@@ -1,6 +1,6 @@
 //! Runs in worktrees of their own, and landing them.
 
-use gsd_engine::gsd_agent::Usage;
+use gsd_engine::gsd_agent::{Ending, Usage};
 use gsd_engine::gsd_core::RefusalKind;
 use gsd_engine::{Error, Event};
 
@@ -242,6 +242,23 @@ fn each_of_two_questions_is_answered_from_the_persons_checkout() {
 
     unattended::discard(&world.gsd, "Q002").unwrap();
     assert_eq!(world.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn an_interrupted_run_is_not_a_stop_and_status_says_how_to_go_on() {
+    let world = World::short();
+    let cancel = gsd_process::Cancel::new();
+    let mut interruptible = world.beside(&world.root);
+    interruptible.gsd = world.gsd.clone().with_cancel(cancel.clone());
+    let agent = Script::new(move |turn| {
+        cancel.cancel();
+        turn.report.ending = Ending::Interrupted;
+    });
+    let result = run(&interruptible, Kind::Quick, "Add a", &agent, &in_worktree());
+    assert!(matches!(result, Err(Error::Interrupted)), "{result:?}");
+    assert_eq!(shown_stop(&world), None);
+    let runs = unattended::worktree_runs(&world.gsd).unwrap();
+    assert_eq!(runs[0].command, "gsd quick Q001");
 }
 
 #[test]
