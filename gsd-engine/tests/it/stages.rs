@@ -217,7 +217,7 @@ fn the_doctor_wants_an_answer_from_the_tools() {
         json!(check("exit 127"))["remedy"]
             .as_str()
             .unwrap()
-            .contains("install")
+            .starts_with("Install")
     );
     assert!(!world.has(".gsd"));
 }
