@@ -1,19 +1,16 @@
-//! Chooses ports for checks, and tells whether something listens on one.
-//!
-//! A port is tried by connecting, never by binding. A child that another thread is starting holds a
-//! copy of every open socket, so a port that was bound here could stay taken after it was closed.
+//! Chooses ports for checks.
 
 use std::hash::{BuildHasher, RandomState};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, PoisonError};
-use std::time::Duration;
+
+use socket2::{Domain, Socket, Type};
 
 /// Below those that Linux, macOS and Windows give to clients and to servers that ask for any port.
 const PORTS: Range<u16> = 20_000..30_000;
 const MAX_TRIES: usize = 100;
-/// Windows is slow to refuse a connection, while a listener on this machine accepts one at once.
-const PROBE_TIMEOUT: Duration = Duration::from_millis(25);
 
 /// It starts anywhere, so that two processes seldom try the same port at the same time.
 static NEXT: LazyLock<Mutex<u16>> = LazyLock::new(|| {
@@ -21,20 +18,11 @@ static NEXT: LazyLock<Mutex<u16>> = LazyLock::new(|| {
     Mutex::new(PORTS.start + random % (PORTS.end - PORTS.start))
 });
 
-/// A port on which nothing listens. This process gives it out again only after all the others.
+/// A port that a server can take. This process gives it out again only after all the others.
 pub(super) fn choose() -> Option<u16> {
     std::iter::repeat_with(take_next)
         .take(MAX_TRIES)
         .find(|port| is_free(*port))
-}
-
-/// Whether a server accepts a connection at `socket` within `timeout`.
-pub(super) fn is_listening(socket: SocketAddr, timeout: Duration) -> bool {
-    let Ok(stream) = TcpStream::connect_timeout(&socket, timeout) else {
-        return false;
-    };
-    // If the system gives our end the very port that we call, the socket connects to itself.
-    stream.local_addr().ok() != Some(socket)
 }
 
 fn take_next() -> u16 {
@@ -47,21 +35,27 @@ fn take_next() -> u16 {
     port
 }
 
-/// `localhost` stands for both addresses.
+/// `localhost` stands for both addresses, but a machine may lack the second.
 fn is_free(port: u16) -> bool {
-    let sockets = [
-        SocketAddr::from((Ipv4Addr::LOCALHOST, port)),
-        SocketAddr::from((Ipv6Addr::LOCALHOST, port)),
-    ];
-    !sockets
-        .into_iter()
-        .any(|socket| is_listening(socket, PROBE_TIMEOUT))
+    let is_taken = |error: io::Error| error.kind() == ErrorKind::AddrInUse;
+    bind((Ipv4Addr::LOCALHOST, port).into()).is_ok()
+        && !bind((Ipv6Addr::LOCALHOST, port).into()).is_err_and(is_taken)
+}
+
+/// It does not listen. A child that another thread is starting holds a copy of every open socket, and a
+/// listener's copy would pass for a server.
+fn bind(address: SocketAddr) -> io::Result<Socket> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    // Lets a server take the port beside such a copy. Elsewhere, it would hide that one already has.
+    socket.set_reuse_address(cfg!(target_os = "linux"))?;
+    socket.bind(&address.into())?;
+    Ok(socket)
 }
 
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
-    use std::net::TcpListener;
+    use std::net::{TcpListener, TcpStream};
     use std::thread;
 
     use super::*;
@@ -78,11 +72,17 @@ mod tests {
     }
 
     #[test]
-    fn a_chosen_port_is_silent_until_a_server_takes_it() {
-        let socket = SocketAddr::from((Ipv4Addr::LOCALHOST, choose().unwrap()));
-        let patience = Duration::from_secs(60);
-        assert!(!is_listening(socket, patience));
-        let _server = TcpListener::bind(socket).unwrap();
-        assert!(is_listening(socket, patience));
+    fn a_port_with_a_server_is_not_free() {
+        let server = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        assert!(!is_free(server.local_addr().unwrap().port()));
+    }
+
+    #[test]
+    fn a_socket_left_over_from_trying_a_port_is_no_server() {
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, choose().unwrap()));
+        let _copy = bind(address).unwrap();
+        assert!(TcpStream::connect(address).is_err());
+        #[cfg(target_os = "linux")]
+        TcpListener::bind(address).unwrap();
     }
 }

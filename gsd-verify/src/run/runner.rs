@@ -60,7 +60,7 @@ impl Runner {
         let scratch = builder.tempdir().or_else(|_| builder.tempdir_in("/tmp"))?;
         self.variables
             .push((SCRATCH_VARIABLE.into(), Some(scratch.path().into())));
-        // Finding no port only matters to a check that needs one.
+        // A sandbox may forbid sockets, which only matters to a check that needs one.
         let port = port::choose().map(|port| port.to_string().into());
         self.variables.push((PORT_VARIABLE.into(), port));
         Ok(scratch)

@@ -1,9 +1,7 @@
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::Duration;
 
 use ureq::http::Uri;
-
-use crate::run::port::is_listening;
 
 /// The address of a server on this machine. No name is ever looked up.
 #[derive(Debug)]
@@ -71,7 +69,7 @@ impl Address {
         self.sockets
             .iter()
             .copied()
-            .find(|socket| is_listening(*socket, Duration::from_secs(1)))
+            .find(|socket| is_listening(*socket))
     }
 
     /// The path on this server that `reference` means on the page at `base`. It always starts with a slash.
@@ -128,6 +126,14 @@ fn escaped(text: &str) -> String {
             }
         })
         .collect()
+}
+
+fn is_listening(socket: SocketAddr) -> bool {
+    let Ok(stream) = TcpStream::connect_timeout(&socket, Duration::from_secs(1)) else {
+        return false;
+    };
+    // If the system gives our end the very port that we call, the socket connects to itself.
+    stream.local_addr().ok() != Some(socket)
 }
 
 #[cfg(test)]
