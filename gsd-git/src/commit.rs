@@ -110,10 +110,13 @@ impl Repo {
         let tree = self.trees().of_commit(&tip)?;
         let before = self.snapshot_if_hooks_run()?;
         self.point_head_at(onto)?;
-        match self.run_commit(Some(&parent), &tree, message) {
-            Ok(id) => self.finish_commit(id, &tip, &tree, before),
-            Err(error) => self.point_head_at(branch).and(Err(error)),
-        }
+        let committed = match self.run_commit(Some(&parent), &tree, message) {
+            Ok(id) => self.finish_commit(id, &tip, &tree, before)?,
+            Err(error) => return self.point_head_at(branch).and(Err(error)),
+        };
+        // Without it git is only slower.
+        let _ = self.cache_trees_in_index();
+        Ok(committed)
     }
 
     fn run_commit(&self, parent: Option<&Oid>, tree: &Oid, message: &Message) -> Result<Oid> {

@@ -110,6 +110,12 @@ impl Repo {
         }
     }
 
+    /// Has the index note which tree each folder holds, as `git commit` would. A reset drops that for the folders that
+    /// it touches, and every later `git status` would read their trees, more of them with each commit.
+    pub(crate) fn cache_trees_in_index(&self) -> Result<()> {
+        self.git_write("write-tree").run().map(drop)
+    }
+
     pub(crate) fn wait_for_index(&self) -> Result<()> {
         let path = self.location.git_dir.join("index.lock");
         let start = Instant::now();

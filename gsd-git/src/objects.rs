@@ -36,7 +36,10 @@ impl Repo {
     pub(crate) fn objects(&self) -> Objects<'_> {
         let flags = git2::RepositoryOpenFlags::NO_SEARCH | git2::RepositoryOpenFlags::BARE;
         let open = || git2::Repository::open_ext(&self.location.git_dir, flags, [""; 0]).ok();
-        let idle = self.handles.as_ref().and_then(|it| it.idle().pop());
+        let idle = self
+            .lock
+            .as_ref()
+            .and_then(|lock| lock.handles.idle().pop());
         Objects {
             repo: self,
             library: idle.or_else(open),
@@ -47,8 +50,8 @@ impl Repo {
 
 impl Drop for Objects<'_> {
     fn drop(&mut self) {
-        if let Some(handles) = &self.repo.handles {
-            handles.idle().extend(self.library.take());
+        if let Some(lock) = &self.repo.lock {
+            lock.handles.idle().extend(self.library.take());
         }
     }
 }

@@ -252,7 +252,7 @@ impl Git<'_> {
         let stderr = repo.stream(&[])?;
         let stdin = match (&self.input, &repo.lock) {
             (Some(input), _) => repo.stream(input)?.into(),
-            (None, Some(lock)) if self.mutates => lock.try_clone().map_err(cannot_run)?.into(),
+            (None, Some(lock)) if self.mutates => lock.file.try_clone().map_err(cannot_run)?.into(),
             (None, _) => Stdio::null(),
         };
         let trace = self.mutates.then(|| Trace::new(repo, name)).transpose()?;

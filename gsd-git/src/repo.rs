@@ -22,11 +22,17 @@ pub struct Repo {
     pub(crate) prefix: GitPath,
     pub(crate) own_folder: GitPath,
     pub(crate) env: Vec<(OsString, OsString)>,
-    pub(crate) lock: Option<Arc<File>>,
-    /// Only with a lock, which is held briefly. A handle keeps packs open, and remembers objects that git may prune.
-    pub(crate) handles: Option<Arc<Handles>>,
+    pub(crate) lock: Option<Arc<Lock>>,
     pub(crate) time_limit: Duration,
     pub(crate) cancel: Cancel,
+}
+
+/// The caller's lock, and what is kept only while that is held.
+#[derive(Debug)]
+pub(crate) struct Lock {
+    pub(crate) file: File,
+    /// A handle keeps packs open, and remembers objects that git may prune, so it must not live long.
+    pub(crate) handles: Handles,
 }
 
 impl Repo {
@@ -56,7 +62,7 @@ impl Repo {
             own_folder,
             env: vec![(HOOK_VARIABLE.into(), "1".into())],
             lock: None,
-            handles: None,
+
             time_limit: DEFAULT_TIME_LIMIT,
             cancel: Cancel::new(),
         })
@@ -91,8 +97,10 @@ impl Repo {
     /// clone of this value is dropped.
     #[must_use]
     pub fn with_lock(mut self, lock: File) -> Self {
-        self.lock = Some(Arc::new(lock));
-        self.handles = Some(Arc::default());
+        self.lock = Some(Arc::new(Lock {
+            file: lock,
+            handles: Handles::default(),
+        }));
         self
     }
 

@@ -24,7 +24,7 @@ pub(crate) struct Trace {
 impl Trace {
     pub(crate) fn new(repo: &Repo, subcommand: &'static str) -> Result<Self> {
         let scratch = repo.scratch()?;
-        if matches!(subcommand, "reset" | "switch") {
+        if matches!(subcommand, "reset" | "switch" | "write-tree") {
             scratch.write(LOCKS_INDEX, "")?;
         }
         Ok(Self {

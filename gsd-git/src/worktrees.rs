@@ -106,7 +106,7 @@ impl Repo {
         Some(Repo {
             location: Location::at(top)?,
             lock: None,
-            handles: None,
+
             ..self.clone()
         })
     }

@@ -76,6 +76,22 @@ fn a_persons_merge_is_left_alone() {
 }
 
 #[test]
+fn a_squash_leaves_the_trees_cached_in_the_index() {
+    let project = slice();
+    // This drops the top folder's tree, as each of gsd's commits does.
+    project.sh("git reset -q HEAD~ -- a.txt; git reset -q -- a.txt");
+    let is_cached = || {
+        let index = std::fs::read(project.repo.location().git_dir.join("index")).unwrap();
+        let extension = index.windows(4).position(|it| it == b"TREE").unwrap();
+        // Its size and the top folder's empty name come before the count of entries, which is -1 without a tree.
+        index[extension + 9] != b'-'
+    };
+    assert!(!is_cached());
+    project.repo.squash("slice", "main", &message()).unwrap();
+    assert!(is_cached());
+}
+
+#[test]
 fn a_refused_squash_changes_nothing() {
     let project = slice();
     project.hook(
