@@ -11,6 +11,7 @@ fn command(world: &World) -> Command {
     let mut command = world.command(env!("CARGO_BIN_EXE_gsd"));
     command
         .arg("hook")
+        .env("GSD_HOOK_PATIENCE", "300")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
@@ -244,7 +245,12 @@ fn it_gives_up_on_a_writer_that_keeps_the_lock() {
         .lock()
         .unwrap();
     assert!(briefing(&world).contains(T1));
-    assert_eq!(send(&world, "PreCompact", json!({})), Value::Null);
+    let mut hook = command(&world);
+    hook.env_remove("GSD_HOOK_PATIENCE");
+    assert_eq!(
+        feed(&mut hook, br#"{"hook_event_name": "PreCompact"}"#),
+        Value::Null
+    );
     assert_eq!(note(&world), None);
 }
 

@@ -30,7 +30,7 @@ mod state;
 pub(crate) mod status;
 mod uat;
 mod unattended;
-mod values;
+pub(crate) mod values;
 mod verify;
 mod waves;
 

@@ -33,7 +33,7 @@ pub(super) fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "give a whole number above zero")
 }
 
-pub(super) fn seconds(text: &str) -> Result<Duration, String> {
+pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
     let seconds = seconds.ok_or("give a number of seconds above zero")?;
     Ok(Duration::from_secs_f64(seconds.min(MAX_SECONDS)))

@@ -16,11 +16,11 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::app::{App, print_json, variable};
+use crate::commands::values;
 use crate::input::without_lone_surrogates;
 
 const INPUT_PATIENCE: Duration = Duration::from_secs(2);
-/// Covers any wait for another writer. Leaving in mid-write is as safe as dying there.
-const WORK_PATIENCE: Duration = Duration::from_secs(5);
+
 const MOST_INPUT_BYTES: u64 = 64 << 20;
 const UNVERIFIED: &str = "was started and is not verified, so it is not done";
 
@@ -31,6 +31,9 @@ pub(crate) struct Hook {
     /// cause a usage error.
     #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
     words: Vec<std::ffi::OsString>,
+    /// How long the work may take, with any wait for another writer. Leaving in mid-write is as safe as dying there
+    #[arg(long, hide = true, env = "GSD_HOOK_PATIENCE", default_value = "5", value_parser = values::seconds)]
+    patience: Duration,
 }
 
 /// What Claude Code, Codex and Gemini CLI send. The opencode plugin speaks as the first two do.
@@ -71,7 +74,7 @@ impl Hook {
             // The checks take as long as they take, and the plugin sets the time limit.
             verify_change::answer(&dir, &input)
         } else {
-            within(WORK_PATIENCE, move || {
+            within(self.patience, move || {
                 let session = Gsd::open(dir)
                     .ok()?
                     .session(input.session_id.as_deref().unwrap_or_default())?;
