@@ -37,6 +37,12 @@ struct Record {
     finished: BTreeSet<String>,
 }
 
+/// The files of the finished slices at one commit, as the last record listed them.
+pub(crate) struct FinishedFiles {
+    commit: Option<Oid>,
+    paths: BTreeSet<String>,
+}
+
 pub(crate) struct PlanGuard<'a> {
     journal: &'a mut Journal,
 }
@@ -46,8 +52,9 @@ impl<'a> PlanGuard<'a> {
         Self { journal }
     }
 
-    /// Takes the files as they are now for the truth, if an agent is running.
-    pub(crate) fn record(&mut self) -> Result<()> {
+    /// Takes the files as they are now for the truth, if an agent is running. `unchanged` spares listing
+    /// the finished files again, after a write that changed no plan.
+    pub(crate) fn record(&mut self, unchanged: Option<FinishedFiles>) -> Result<()> {
         let launches = &self.journal.work().launches;
         if launches.is_empty() {
             return Ok(());
@@ -63,7 +70,10 @@ impl<'a> PlanGuard<'a> {
             }
         }
         let head = self.journal.workspace.repo()?.head()?;
-        let finished = self.committed_slices(&project, &items, head.commit.as_ref())?;
+        let finished = match unchanged {
+            Some(files) if files.commit == head.commit => files.paths,
+            _ => self.committed_slices(&project, &items, head.commit.as_ref())?,
+        };
         let record = Record {
             at: SystemTime::now(),
             branch: head.branch,
@@ -77,9 +87,12 @@ impl<'a> PlanGuard<'a> {
 
     /// Puts back whatever differs from the record. With `died_at` the runner is dead, and what was
     /// written since is a person's edit.
-    pub(crate) fn revert_tampering(&mut self, died_at: Option<SystemTime>) -> Result<()> {
+    pub(crate) fn revert_tampering(
+        &mut self,
+        died_at: Option<SystemTime>,
+    ) -> Result<Option<FinishedFiles>> {
         let Some(record) = self.journal.workspace.store.kept::<Record>(RECORD)? else {
-            return Ok(());
+            return Ok(None);
         };
         let head = self.journal.workspace.repo()?.head()?;
         if head.branch.is_some() && head.branch == record.branch {
@@ -93,7 +106,11 @@ impl<'a> PlanGuard<'a> {
                 repo.own_changes(&repo.snapshot_of(before)?, &repo.snapshot_of(after)?)?;
             self.restore(&record, &switched, None)?;
         }
-        Ok(self.journal.writer().forget(RECORD)?)
+        self.journal.writer().forget(RECORD)?;
+        Ok(Some(FinishedFiles {
+            commit: record.commit,
+            paths: record.finished,
+        }))
     }
 
     /// The files of these items' finished slices, where a commit holds those slices.

@@ -118,6 +118,14 @@ fn queries(program: &Path, scale: &Scale) {
         "\nqueries: {} tasks, medians of {}",
         scale.tasks, scale.runs
     );
+    let uncached = median((0..scale.runs).map(|_| shop.gsd(&["status", "--json"]).time));
+    row("gsd status, in a fresh clone", uncached, "");
+    shop.git(&["add", "."]);
+    shop.git(&["commit", "--quiet", "--message", "Start"]);
+    // The caches do not trust the times of files that have only just been written.
+    std::thread::sleep(Duration::from_secs(3));
+    shop.manage("start_task", &json!({}));
+
     let exports = format!("verify exports {SOURCE}");
     let asked = [
         ("status", &*next),

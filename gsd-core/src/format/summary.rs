@@ -139,10 +139,19 @@ pub(crate) fn may_have_evidence(text: &str) -> bool {
 
 /// Whether a milestone's summary closes it. The body is read only if the frontmatter does not say.
 pub(crate) fn closes(text: &str) -> bool {
-    // Every query asks this of every milestone, so the usual line is looked for before any YAML is parsed.
-    let says_so = super::frontmatter::locate(text)
-        .is_some_and(|found| found.yaml.contains(&"status: complete"));
-    says_so || !text.trim().is_empty() && !is_rolling(&Frontmatter::read(text).0, text)
+    // Every query asks this of every milestone, so gsd's own lines are looked for before any YAML is parsed.
+    let front = super::frontmatter::locate(text);
+    let says = |line| {
+        front
+            .as_ref()
+            .is_some_and(|front| front.yaml.contains(&line))
+    };
+    if says("status: complete") {
+        return true;
+    }
+    !says("status: active")
+        && !text.trim().is_empty()
+        && !is_rolling(&Frontmatter::read(text).0, text)
 }
 
 fn is_rolling(front: &Frontmatter, text: &str) -> bool {

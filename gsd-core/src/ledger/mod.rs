@@ -255,12 +255,16 @@ impl Ledger {
     /// Reads one entry a line. A line that a crash cut short is skipped.
     pub fn parse(text: &str) -> Self {
         let mut ledger = Self::default();
+        ledger.add_lines(text);
+        ledger
+    }
+
+    pub(crate) fn add_lines(&mut self, text: &str) {
         for line in text.lines() {
             if let Ok(entry) = serde_json::from_str(line) {
-                ledger.add(entry);
+                self.add(entry);
             }
         }
-        ledger
     }
 
     /// Takes in one more entry.

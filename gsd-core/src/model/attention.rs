@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::ItemId;
 
@@ -10,7 +10,7 @@ use crate::ItemId;
 const ID_DIGITS: usize = 8;
 
 /// One thing that a person should look at.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attention {
     /// What `gsd attention --seen` takes. It is made from the other fields, so new facts get a new id.
@@ -40,7 +40,7 @@ impl Attention {
 }
 
 /// The sorts of [`Attention`], most serious first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum AttentionKind {

@@ -1,6 +1,6 @@
 //! Reads files under `.gsd/` once each, within the limits, and never through a link that leaves the project.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File, FileType};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -48,6 +48,8 @@ pub(super) struct Disk {
     root: PathBuf,
     nodes: Mutex<HashMap<String, Node>>,
     listings: Mutex<HashMap<String, Arc<Listing>>>,
+    /// The symbolic links in the folders that have been listed.
+    links: Mutex<HashSet<String>>,
     files: Mutex<HashMap<String, Loaded>>,
 }
 
@@ -78,6 +80,7 @@ impl Disk {
             root,
             nodes: Mutex::default(),
             listings: Mutex::default(),
+            links: Mutex::default(),
             files: Mutex::default(),
         }
     }
@@ -170,6 +173,9 @@ impl Disk {
                 name,
                 node == Node::Folder || node == Node::Outside && self.root.join(&path).is_dir(),
             );
+            if kind.is_symlink() {
+                lock(&self.links).insert(path.clone());
+            }
             lock(&self.nodes).insert(path, node);
         }
         lock(&self.listings)
@@ -178,9 +184,9 @@ impl Disk {
             .clone()
     }
 
-    /// Whether a path is a symbolic link, which a walk must not follow round in circles.
+    /// Whether a path that has been listed is a symbolic link, which a walk must not follow round in circles.
     pub(super) fn is_link(&self, path: &str) -> bool {
-        self.root.join(path).is_symlink()
+        lock(&self.links).contains(path)
     }
 
     /// Looks at each part of the path that has not been looked at, from the top down.

@@ -85,10 +85,10 @@ impl Project {
             match id {
                 ItemId::Quick(_) => Some(format::task::read(&text?, None)),
                 ItemId::Task(task) => {
-                    let entries = self.entries(&task.slice);
+                    let plan = self.plan_text(&task.slice);
+                    let entries = self.entries_in(&task.slice, &plan);
                     let entry = entries.get(&task.task)?;
                     let text = text.unwrap_or_default();
-                    let plan = self.plan_text(&task.slice);
                     let read = || format::task::read(&text, Some(entry));
                     Some(self.readings.of(Some(id), &[&text, &plan], read))
                 }
@@ -98,10 +98,9 @@ impl Project {
     }
 
     /// What a slice's plan says of each task.
-    fn entries(&self, id: &SliceRef) -> Arc<format::task::Entries> {
-        let plan = self.plan_text(id);
-        let read = || Arc::new(format::task::entries(&plan));
-        self.readings.of(Some(&id.into()), &[&plan], read)
+    fn entries_in(&self, id: &SliceRef, plan: &Arc<str>) -> Arc<format::task::Entries> {
+        let read = || Arc::new(format::task::entries(plan));
+        self.readings.of(Some(&id.into()), &[plan], read)
     }
 
     fn plan_text(&self, id: &SliceRef) -> Arc<str> {
@@ -114,7 +113,7 @@ impl Project {
         self.read(&self.path(id, document))
             .or_else(|| match (id, document) {
                 (ItemId::Task(task), Document::Plan) => Some(
-                    self.entries(&task.slice)
+                    self.entries_in(&task.slice, &self.plan_text(&task.slice))
                         .get(&task.task)?
                         .source
                         .as_str()

@@ -175,8 +175,8 @@ impl Project {
 
     /// Whether a path belongs to an item, or to a part of it.
     pub fn belongs_to(&self, path: &str, id: &ItemId) -> bool {
-        self.owner(path)
-            .is_some_and(|(owner, _)| id.contains(&owner))
+        let owner = nested_owner(path).or_else(|| Some(self.flat_owner(path)?.0));
+        owner.is_some_and(|owner| id.contains(&owner))
     }
 
     /// The paths of all the files of an item and of its parts, sorted.

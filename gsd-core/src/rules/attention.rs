@@ -27,18 +27,37 @@ const REPORTED_WARNINGS: &[(&str, AttentionKind)] = &[
 
 /// All that a person has not marked as seen, most serious first.
 pub fn attention(project: &Project) -> Vec<Attention> {
-    let mut all = all_attention(project);
+    attention_with(project, |_, read| read())
+}
+
+/// The same, for a caller that keeps a cache. `of_finished` gives the items of a finished milestone, by calling its
+/// second argument or from what that gave earlier: they depend on that milestone's files alone.
+pub fn attention_with(
+    project: &Project,
+    of_finished: impl FnMut(&MilestoneId, &dyn Fn() -> Vec<Attention>) -> Vec<Attention>,
+) -> Vec<Attention> {
+    let mut all = in_project(project, of_finished);
     all.retain(|item| !is_seen(project, item));
     all
 }
 
-/// The same, with what has been seen.
+/// All that a person should look at or has seen, most serious first.
 pub fn all_attention(project: &Project) -> Vec<Attention> {
+    in_project(project, |_, read| read())
+}
+
+fn in_project(
+    project: &Project,
+    mut of_finished: impl FnMut(&MilestoneId, &dyn Fn() -> Vec<Attention>) -> Vec<Attention>,
+) -> Vec<Attention> {
     let mut found = Found::new(project);
     for milestone in project.milestones().iter() {
-        let is_ours = || is_closed_by_gsd(project, &(&milestone.id).into());
-        if milestone.status == Status::Open || (milestone.status == Status::Done && is_ours()) {
-            found.in_milestone(&milestone.id);
+        let id = &milestone.id;
+        if milestone.status == Status::Open {
+            found.in_milestone(id);
+        } else if milestone.status == Status::Done && may_be_closed_by_gsd(project, &id.into()) {
+            let items = of_finished(id, &|| in_finished_milestone(project, id));
+            found.items.extend(items);
         }
     }
     for quick in project.quick_tasks().iter() {
@@ -46,6 +65,14 @@ pub fn all_attention(project: &Project) -> Vec<Attention> {
         found.in_task(&quick.into());
     }
     found.sorted()
+}
+
+fn in_finished_milestone(project: &Project, id: &MilestoneId) -> Vec<Attention> {
+    let mut found = Found::new(project);
+    if is_closed_by_gsd(project, &id.into()) {
+        found.in_milestone(id);
+    }
+    found.items
 }
 
 /// What concerns one item or its parts, seen or not, most serious first.
@@ -124,11 +151,16 @@ pub fn mark_seen(draft: &mut Draft, names: &[String]) -> Result<Vec<Attention>, 
 
 /// Another tool's finished work is history: it was never checked here, and its notes are not news.
 fn is_closed_by_gsd(project: &Project, id: &ItemId) -> bool {
-    let text = project.text(id, Document::Summary);
-    text.is_some_and(|text| may_have_evidence(&text))
+    may_be_closed_by_gsd(project, id)
         && project
             .summary(id)
             .is_some_and(|summary| summary.evidence.is_some())
+}
+
+/// A test that parses nothing. It can be wrong only by saying yes.
+fn may_be_closed_by_gsd(project: &Project, id: &ItemId) -> bool {
+    let text = project.text(id, Document::Summary);
+    text.is_some_and(|text| may_have_evidence(&text))
 }
 
 /// The files that a task changed and that its plan does not name. A plan that names none allows any.

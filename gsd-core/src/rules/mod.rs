@@ -25,7 +25,7 @@ mod uat;
 mod validate;
 mod waves;
 
-pub use attention::{all_attention, attention, attention_for, is_seen, mark_seen};
+pub use attention::{all_attention, attention, attention_for, attention_with, is_seen, mark_seen};
 pub use bug::{Tests, add_reproduction, bug_title, judge_reproduction, new_bug_fix};
 pub use checks::{audit_checks, baseline_checks, checks_for, consumed_checks};
 pub use close::{close_slice, close_task, commit_kind, ready_slice, ready_task, report_blocker};

@@ -1,5 +1,6 @@
 //! The one way that state reaches the disk: under a kernel lock, and all of a change or none of it.
 
+mod last_ledger;
 mod publish;
 
 use std::fs::{self, File, OpenOptions, TryLockError};
@@ -10,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::last_ledger::LastLedger;
 use crate::ledger::{Entry, Ledger};
 use crate::project::Readings;
 use crate::{Edits, Project};
@@ -57,6 +59,7 @@ pub struct Store {
     root: PathBuf,
     local: PathBuf,
     readings: Readings,
+    last_ledger: LastLedger,
 }
 
 impl Store {
@@ -66,6 +69,7 @@ impl Store {
             root: root.into(),
             local: local.into(),
             readings: Readings::default(),
+            last_ledger: LastLedger::default(),
         }
     }
 
@@ -87,7 +91,7 @@ impl Store {
     /// Every launch so far. An unreadable ledger is an error, since an empty one would lift every limit.
     pub fn ledger(&self) -> Result<Ledger, StoreError> {
         let bytes = read_if_present(&self.local.join(LEDGER))?.unwrap_or_default();
-        Ok(Ledger::parse(&String::from_utf8_lossy(&bytes)))
+        Ok(self.last_ledger.parse(&String::from_utf8_lossy(&bytes)))
     }
 
     /// A record that [`Writer::keep`] left in the local folder.

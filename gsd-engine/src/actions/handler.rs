@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::new_work::QuickKind;
 use super::{Success, milestone, new_work, planning, slice, task, undo};
+use crate::queries::cache::Cache;
 use crate::queries::{locate, prompt, recall, show, status};
 use crate::workspace::{Workspace, random_tag};
 use crate::{Error, Result};
@@ -47,7 +48,7 @@ impl ActionHandler for Handler<'_> {
             Some("discuss") => Unit::new(UnitKind::Discuss, lookup.item_to_discuss(id)?),
             _ => lookup.unit_or_current(id)?,
         };
-        Success::with(&prompt::of(self.0, &unit, None)?)
+        Success::with(&prompt::of(self.0, &unit, None, Cache::ReadOnly)?)
     }
 
     fn recall(self, input: &Lookup) -> Self::Output {

@@ -40,7 +40,14 @@ struct Entry {
 
 /// A lock on a working tree. Checks share it, and an experiment needs it to itself.
 pub(crate) struct TreeLock {
-    _file: File,
+    file: File,
+}
+
+impl Drop for TreeLock {
+    /// Closing would not release it while a child that another thread is starting holds a copy.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +78,7 @@ impl TreeLock {
                 Access::Exclusive => file.try_lock(),
             };
             match taken {
-                Ok(()) => return Ok(Some(Self { _file: file })),
+                Ok(()) => return Ok(Some(Self { file })),
                 Err(TryLockError::Error(error)) => return Err(io_error(&path)(error)),
                 Err(TryLockError::WouldBlock)
                     if started.elapsed() >= wait || cancel.is_cancelled() =>

@@ -8,6 +8,7 @@ use gsd_verify::Report;
 
 use crate::gate::diff;
 use crate::launches::log;
+use crate::queries::cache::Cache;
 use crate::queries::{listing, locate, prompt, recall, show, status};
 use crate::settings::{Environment, UserSettings};
 use crate::{Gsd, LaunchLog, ListedMilestone, Listing, Recalled, Result, Shown, Status};
@@ -46,7 +47,7 @@ impl Gsd {
 
     /// The prompt of any unit, whether or not it is due.
     pub fn prompt_for(&self, unit: &Unit, budget: Option<usize>) -> Result<Prompt> {
-        prompt::of(&self.workspace, unit, budget)
+        prompt::of(&self.workspace, unit, budget, Cache::ReadOnly)
     }
 
     /// The source files and the tests that best match a job in words, at most `limit` of each.

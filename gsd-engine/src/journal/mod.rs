@@ -269,7 +269,7 @@ impl Journal {
             return Err(Error::launch_ended(number));
         }
         let died_at = recovery::end_orphaned_processes(self, runner);
-        PlanGuard::new(self).revert_tampering(died_at)?;
+        let finished = PlanGuard::new(self).revert_tampering(died_at)?;
         let result = recovery::recover(self, runner, died_at)
             .and_then(|()| self.launches().uncommit_own_unchecked())
             .and_then(|()| body(self));
@@ -277,7 +277,8 @@ impl Journal {
             // The next write tries again.
             let _ = self.branches().fast_forward_trunk();
         }
-        if let Err(error) = PlanGuard::new(self).record() {
+        let unchanged = finished.filter(|_| !self.plans_changed);
+        if let Err(error) = PlanGuard::new(self).record(unchanged) {
             let message = format!("edits to plans cannot be watched for: {error}");
             self.workspace.warn(Finding::warning("guard", "", message));
         }

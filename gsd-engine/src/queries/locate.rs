@@ -1,36 +1,20 @@
 //! Keeps the index of the code up to date, and searches it.
-//!
-//! The stored index is only a cache. If it is missing, damaged or cannot be written, searches are slower and give the
-//! same answers.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
-use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::fs;
+use std::time::SystemTime;
 
 use gsd_context::{CodeIndex, Commit, Located};
 use gsd_core::RefusalKind;
 use gsd_git::Repo;
 
+use super::cache::{Cache, cache_path, save, stamp};
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
 /// A folder, with a file for each part of the index.
 const CACHE: &str = "locate";
 const MAX_COMMITS: u16 = 2000;
-/// Some file systems keep times no finer than this, so a file so new could change again and look the same.
-const CLOCK_TICK: Duration = Duration::from_secs(2);
-
-/// What to do with an index that had to be brought up to date.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Cache {
-    Update,
-    /// For commands that promise to write nothing.
-    ReadOnly,
-}
 
 pub(crate) fn locate(workspace: &Workspace, job: &str, limit: usize) -> Result<Located> {
     if job.trim().is_empty() {
@@ -72,42 +56,6 @@ pub(crate) fn index(workspace: &Workspace, cache: Cache) -> CodeIndex {
         }
     }
     index
-}
-
-/// Where a cache is kept. Outside a repository there is no place for one.
-pub(super) fn cache_path(workspace: &Workspace, name: &str) -> Option<PathBuf> {
-    workspace
-        .location
-        .as_ref()
-        .map(|_| workspace.store.local().join("cache").join(name))
-}
-
-/// Replaces a cache whole, so that readers need no lock.
-pub(super) fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
-}
-
-/// A value that changes whenever the file does; `None` if that cannot be promised.
-fn stamp(path: &Path, now: SystemTime) -> Option<NonZero<u64>> {
-    let metadata = fs::metadata(path).ok()?;
-    let modified = metadata.modified().ok()?;
-    if now.duration_since(modified).ok()? < CLOCK_TICK {
-        return None;
-    }
-    let mut hasher = DefaultHasher::new();
-    (metadata.len(), modified).hash(&mut hasher);
-    // Tools can set the time of modification back, but not these.
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
-    }
-    NonZero::new(hasher.finish())
 }
 
 /// Reads the commits that the index lacks.

@@ -1,5 +1,7 @@
 //! Looking things up. Nothing here writes but caches, and nothing runs a program of the repository's.
 
+pub(crate) mod attention;
+pub(crate) mod cache;
 pub(crate) mod changes;
 mod computer;
 pub(crate) mod listing;

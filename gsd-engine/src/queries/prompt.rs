@@ -8,17 +8,23 @@ use gsd_core::rules::Phase;
 use gsd_core::{Advice, Finding, Project, SliceRef, Unit, rules};
 use gsd_verify::Sources;
 
+use super::cache::Cache;
 use super::changes;
 use super::computer;
-use super::locate::{self, Cache};
+use super::locate;
 use crate::Result;
 use crate::workspace::Workspace;
 
 /// The prompt of any unit, whether or not it is due.
-pub(crate) fn of(workspace: &Workspace, unit: &Unit, budget: Option<usize>) -> Result<Prompt> {
+pub(crate) fn of(
+    workspace: &Workspace,
+    unit: &Unit,
+    budget: Option<usize>,
+    cache: Cache,
+) -> Result<Prompt> {
     std::thread::spawn(gsd_context::warm_up);
     let project = workspace.project();
-    let mut request = gather(workspace, &project, unit, Cache::ReadOnly)?;
+    let mut request = gather(workspace, &project, unit, cache)?;
     request.budget = budget;
     request.launched = workspace.launch.is_some();
     request.channel = workspace.channel;

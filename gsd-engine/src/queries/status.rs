@@ -7,6 +7,8 @@ use gsd_core::rules::{self, Position};
 use gsd_core::{Blocked, Finding, ItemId, Project, UnitKind};
 use serde::Serialize;
 
+use super::attention;
+
 use crate::Result;
 use crate::journal::Work;
 use crate::workspace::Workspace;
@@ -57,7 +59,7 @@ pub(crate) fn of(workspace: &Workspace) -> Result<Status> {
         running,
         launches,
         started,
-        attention: rules::attention(&project),
+        attention: attention::unseen(workspace),
     })
 }
 

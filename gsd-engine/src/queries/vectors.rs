@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use gsd_agent::{EmbeddingError, Embeddings};
 
-use super::locate::{cache_path, save};
+use super::cache::{cache_path, save};
 use super::recall::Server;
 use crate::workspace::Workspace;
 

@@ -33,6 +33,8 @@ pub use stages::StageOptions;
 pub(crate) use wave::run_worktree_setup;
 
 use crate::journal::Journal;
+use crate::queries::attention;
+
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
@@ -61,15 +63,22 @@ impl<'a> Runner<'a> {
             lock::hold(&workspace, || {
                 // Refs that could not be pruned do no harm.
                 let _ = workspace.write(Journal::prune_refs);
-                body(&Self {
+                let next_launch = workspace.ledger()?.next_number();
+                let result = body(&Self {
                     workspace: workspace.clone(),
                     options,
-                    first_launch: options
-                        .first_launch
-                        .unwrap_or(workspace.ledger()?.next_number()),
+                    first_launch: options.first_launch.unwrap_or(next_launch),
                     quota_wait: QuotaWait::default(),
                     notices: Notices::default(),
-                })
+                });
+                // An idle run changes nothing.
+                if workspace
+                    .ledger()
+                    .is_ok_and(|it| it.next_number() > next_launch)
+                {
+                    attention::update_cache(&workspace);
+                }
+                result
             })
         };
         match run() {

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
 use gsd_engine::SteerOptions;
+use gsd_engine::gsd_core::{Document, rules};
 use serde_json::json;
 
-use crate::support::World;
+use crate::support::{Script, World};
 
 const INDEX: &str = ".git/gsd/root/cache/locate";
 
@@ -227,4 +228,48 @@ mod meaning {
         assert!(!found.by_meaning && found.note.unwrap().contains("cannot be reached"));
         assert_eq!(found.hits[0].text, "Logs rotate daily");
     }
+}
+
+#[test]
+fn a_finished_milestones_attention_is_cached_until_one_of_its_files_changes() {
+    const CACHE: &str = ".git/gsd/root/cache/attention.json";
+    let world = World::short();
+    world.auto(&Script::good()).unwrap();
+    let project = world.gsd.project();
+    let task = "M001/S01/T01".parse().unwrap();
+    let summary = project.path(&task, Document::Summary);
+    let original = world.read(&summary);
+    let with_issue = |issue: &str| format!("{original}\n## Known Issues\n\n- {issue}\n");
+    world.write(&summary, &with_issue("Too slow"));
+    for path in project.files_of(&"M001".parse().unwrap()) {
+        write_old(&world, &path, &world.read(&path));
+    }
+    let is_listed = |message: &str| {
+        let items = world.gsd.status().unwrap().attention;
+        items.iter().any(|item| item.message == message)
+    };
+    let _ = fs::remove_file(world.root.join(CACHE));
+    assert!(is_listed("Too slow") && !world.has(CACHE));
+
+    world.must("new_quick_task", json!({"goal": "Tidy up"}));
+    world.must("start_task", json!({"id": "Q001"}));
+    let uncached = rules::attention(&world.gsd.project());
+    assert_eq!(world.gsd.status().unwrap().attention, uncached);
+    world.write(CACHE, &world.read(CACHE).replace("Too slow", "Cached"));
+    assert!(is_listed("Cached"));
+
+    write_old(&world, &summary, &with_issue("Far too slow"));
+    assert!(is_listed("Far too slow") && !is_listed("Cached"));
+    world.write(CACHE, "damaged");
+    assert!(is_listed("Far too slow"));
+}
+
+#[test]
+fn starting_a_task_by_hand_keeps_the_index_and_a_prompt_alone_does_not() {
+    let world = World::short();
+    world.plan();
+    world.gsd.context(None, None).unwrap();
+    assert!(!world.has(INDEX));
+    world.must("start_task", json!({}));
+    assert!(world.has(INDEX));
 }

@@ -15,7 +15,8 @@ use super::Success;
 use crate::checkpoints::Start;
 use crate::journal::{Journal, OnHookRewrite};
 use crate::launches::LaunchState;
-use crate::queries::prompt;
+use crate::queries::cache::Cache;
+use crate::queries::{attention, prompt};
 use crate::workers::{Worker, WorkerResult};
 use crate::workspace::Workspace;
 use crate::{Error, Result};
@@ -56,8 +57,10 @@ pub(super) fn start(workspace: &Workspace, id: Option<&str>) -> Result<Success> 
             journal.checkpoints().resume(&id)?;
             journal.workers().apply(&id)
         })?;
+        attention::update_cache(workspace);
     }
-    let prompt = prompt::of(workspace, &rules::unit_for(&workspace.project(), &id), None)?;
+    let unit = rules::unit_for(&workspace.project(), &id);
+    let prompt = prompt::of(workspace, &unit, None, Cache::Update)?;
     Success::with(&json!({"id": id, "prompt": prompt.prompt, "tokens": prompt.tokens}))
 }
 
