@@ -180,9 +180,23 @@ impl Sources {
         builder.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != STATE_DIR);
         builder.build().flatten().filter_map(move |entry| {
             let kind = entry.file_type()?;
-            let path = self.relative(entry.path())?;
+            let path = self.walked(entry.path())?;
             (kind.is_file() || kind.is_symlink() && self.is_file(&path)).then_some(path)
         })
+    }
+
+    /// [`Sources::relative`], without splitting the paths that need no change: a walk meets very many.
+    fn walked(&self, path: &Path) -> Option<String> {
+        let below_root = || {
+            path.to_str()?
+                .strip_prefix(self.root.to_str()?)?
+                .strip_prefix('/')
+        };
+        let is_plain = |rest: &&str| rest.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        match below_root().filter(is_plain) {
+            Some(rest) => Some(rest.to_owned()),
+            None => self.relative(path),
+        }
     }
 }
 

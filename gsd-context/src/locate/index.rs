@@ -5,6 +5,7 @@ use std::fmt;
 use std::num::NonZero;
 
 use gsd_core::Codebase;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::declarations::{declared, is_import};
 use super::stored::Part;
@@ -110,25 +111,19 @@ impl CodeIndex {
     /// `stamp` gives a value that changes whenever a file does. A file that has none is always read.
     pub fn load(
         code: &(dyn Codebase + Sync),
-        stored: impl Fn(&str) -> Option<Vec<u8>>,
+        stored: impl Fn(&str) -> Option<Vec<u8>> + Send,
         stamp: impl Fn(&str) -> Option<NonZero<u64>> + Sync,
     ) -> Self {
         let list = || -> Vec<StampedFile> {
-            let mut files = Vec::new();
-            for path in source_files(code) {
+            let stamped = |path: String| {
                 let stamp = stamp(&path);
-                files.push((path, stamp));
-            }
-            files
+                (path, stamp)
+            };
+            source_files(code).into_par_iter().map(stamped).collect()
         };
-        // Listing the files takes about as long as loading the parts, so they overlap.
-        std::thread::scope(|scope| {
-            let worker = std::thread::Builder::new().spawn_scoped(scope, list);
-            let mut index = Self::from_parts(stored);
-            let listed = worker.ok().and_then(|worker| worker.join().ok());
-            index.update_files(code, listed.unwrap_or_else(list));
-            index
-        })
+        let (listed, mut index) = rayon::join(list, || Self::from_parts(stored));
+        index.update_files(code, listed);
+        index
     }
 
     /// `current` is every source file, sorted by path.
@@ -212,8 +207,9 @@ impl CodeIndex {
 
 type StampedFile = (String, Option<NonZero<u64>>);
 
+/// Each thread takes one share, since it has a vocabulary of its own to fill.
 fn read_in_parallel(code: &(dyn Codebase + Sync), stale: &[StampedFile]) -> Vec<IndexedFile> {
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let cores = rayon::current_num_threads();
     let threads = cores.min(stale.len() / FILES_PER_THREAD).max(1);
     let read_share = |share: usize| -> Vec<IndexedFile> {
         let mut vocabulary = Vocabulary::default();
@@ -222,17 +218,10 @@ fn read_in_parallel(code: &(dyn Codebase + Sync), stale: &[StampedFile]) -> Vec<
             .map(|(path, stamp)| IndexedFile::read(code, path.clone(), *stamp, &mut vocabulary))
             .collect()
     };
-    std::thread::scope(|scope| {
-        let spawn =
-            |share| std::thread::Builder::new().spawn_scoped(scope, move || read_share(share));
-        let workers: Vec<_> = (1..threads).map(|share| (share, spawn(share))).collect();
-        let mut files = read_share(0);
-        for (share, worker) in workers {
-            let done = worker.ok().and_then(|worker| worker.join().ok());
-            files.extend(done.unwrap_or_else(|| read_share(share)));
-        }
-        files
-    })
+    (0..threads)
+        .into_par_iter()
+        .flat_map_iter(read_share)
+        .collect()
 }
 
 fn source_files(code: &dyn Codebase) -> Vec<String> {
