@@ -34,7 +34,6 @@ pub(crate) use wave::run_worktree_setup;
 
 use crate::journal::Journal;
 use crate::queries::attention;
-
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
