@@ -9,6 +9,7 @@ mod recovery;
 mod step;
 mod work;
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use gsd_core::ledger::{Allowance, Entry, Ledger};
@@ -37,6 +38,8 @@ pub(crate) struct Journal {
     repo: Option<Repo>,
     /// Whether `STATE.md` may be out of date.
     plans_changed: bool,
+    /// The planning files that this write has edited.
+    written: BTreeSet<String>,
     // Last, so that the lock is released after the repository's handle on it is closed.
     writer: Writer,
 }
@@ -90,6 +93,7 @@ impl Workspace {
             work: self.work()?,
             repo: None,
             plans_changed: false,
+            written: BTreeSet::new(),
             writer,
         };
         self.listener.start_deferring();
@@ -203,7 +207,17 @@ impl Journal {
 
     pub(crate) fn apply(&mut self, edits: &Edits) -> Result<()> {
         self.plans_changed |= !edits.is_empty();
+        self.written
+            .extend(edits.iter().map(|(path, _)| path.to_owned()));
         Ok(self.writer.apply(edits)?)
+    }
+
+    pub(crate) fn written(&self) -> &BTreeSet<String> {
+        &self.written
+    }
+
+    pub(crate) fn plans_changed(&self) -> bool {
+        self.plans_changed
     }
 
     /// Notes that git has changed the planning files, as a switch or a merge does.
@@ -269,7 +283,7 @@ impl Journal {
             return Err(Error::launch_ended(number));
         }
         let died_at = recovery::end_orphaned_processes(self, runner);
-        let finished = PlanGuard::new(self).revert_tampering(died_at)?;
+        let listing = PlanGuard::new(self).revert_tampering(died_at)?;
         let result = recovery::recover(self, runner, died_at)
             .and_then(|()| self.launches().uncommit_own_unchecked())
             .and_then(|()| body(self));
@@ -277,8 +291,7 @@ impl Journal {
             // The next write tries again.
             let _ = self.branches().fast_forward_trunk();
         }
-        let unchanged = finished.filter(|_| !self.plans_changed);
-        if let Err(error) = PlanGuard::new(self).record(unchanged) {
+        if let Err(error) = PlanGuard::new(self).record(listing) {
             let message = format!("edits to plans cannot be watched for: {error}");
             self.workspace.warn(Finding::warning("guard", "", message));
         }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod commits;
+mod guard;
 mod ids;
 mod losses;
 mod people;

@@ -1,14 +1,17 @@
 //! While an agent runs, only gsd may change plans and settings.
 //!
 //! Their texts are recorded at the end of each write. Any that differ at the start of the next are
-//! saved, and put back.
+//! saved, and put back, unless a person has committed them.
+
+mod finished;
+mod people;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 use std::time::SystemTime;
 
-use gsd_core::model::Status;
-use gsd_core::{Document, Edits, Finding, ItemId, Project, Role};
+use gsd_core::{Edits, Finding, ItemId, Project, Role};
 use gsd_git::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +22,8 @@ const RECORD: &str = "guard.json";
 
 /// The text of each file, by its path.
 type Texts = BTreeMap<String, String>;
+/// The same, where a file may have no text.
+type Versions = BTreeMap<String, Option<String>>;
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -35,12 +40,16 @@ struct Record {
     /// every task of a milestone slower than the last.
     #[serde(default)]
     finished: BTreeSet<String>,
+    /// The files that may differ from `commit`, each with its text if that is readable and not in `files`.
+    #[serde(default)]
+    uncommitted: Versions,
 }
 
-/// The files of the finished slices at one commit, as the last record listed them.
-pub(crate) struct FinishedFiles {
+/// What the next record can take over from the last.
+pub(crate) struct Listing {
     commit: Option<Oid>,
-    paths: BTreeSet<String>,
+    finished: BTreeSet<String>,
+    uncommitted: BTreeSet<String>,
 }
 
 pub(crate) struct PlanGuard<'a> {
@@ -52,9 +61,8 @@ impl<'a> PlanGuard<'a> {
         Self { journal }
     }
 
-    /// Takes the files as they are now for the truth, if an agent is running. `unchanged` spares listing
-    /// the finished files again, after a write that changed no plan.
-    pub(crate) fn record(&mut self, unchanged: Option<FinishedFiles>) -> Result<()> {
+    /// Takes the files as they are now for the truth, if an agent is running.
+    pub(crate) fn record(&mut self, last: Option<Listing>) -> Result<()> {
         let launches = &self.journal.work().launches;
         if launches.is_empty() {
             return Ok(());
@@ -70,16 +78,27 @@ impl<'a> PlanGuard<'a> {
             }
         }
         let head = self.journal.workspace.repo()?.head()?;
-        let finished = match unchanged {
-            Some(files) if files.commit == head.commit => files.paths,
+        let mut uncommitted = match &last {
+            Some(last) => last.uncommitted.clone(),
+            None if head.commit.is_some() => self.find_uncommitted()?,
+            None => BTreeSet::new(),
+        };
+        uncommitted.extend(self.journal.written().iter().cloned());
+        let finished = match last {
+            Some(last) if last.commit == head.commit && !self.journal.plans_changed() => {
+                last.finished
+            }
             _ => self.committed_slices(&project, &items, head.commit.as_ref())?,
         };
+        let at = SystemTime::now();
+        let files = self.read_guarded(&project, &items, &finished);
         let record = Record {
-            at: SystemTime::now(),
+            at,
             branch: head.branch,
             commit: head.commit,
             milestones,
-            files: self.read_guarded(&project, &items, &finished),
+            uncommitted: self.read_uncommitted(&project, uncommitted, &files),
+            files,
             finished,
         };
         Ok(self.journal.writer().keep(RECORD, &record)?)
@@ -90,64 +109,44 @@ impl<'a> PlanGuard<'a> {
     pub(crate) fn revert_tampering(
         &mut self,
         died_at: Option<SystemTime>,
-    ) -> Result<Option<FinishedFiles>> {
+    ) -> Result<Option<Listing>> {
         let Some(record) = self.journal.workspace.store.kept::<Record>(RECORD)? else {
             return Ok(None);
         };
-        let head = self.journal.workspace.repo()?.head()?;
+        let repo = self.journal.workspace.repo()?;
+        let head = repo.head()?;
+        let mut persons = Versions::new();
         if head.branch.is_some() && head.branch == record.branch {
-            self.restore(&record, &[], died_at)?;
+            persons = match self.persons_versions(&repo, &record) {
+                // Since the runner died, git may have pruned the commit on record.
+                Err(_) if died_at.is_some() => Versions::new(),
+                versions => versions?,
+            };
+            self.restore(&record, &persons, &[], died_at)?;
         } else if let Some(before) = &record.commit
             && let Some(after) = &head.commit
             && died_at.is_none()
         {
-            let repo = self.journal.repo()?;
-            let switched =
-                repo.own_changes(&repo.snapshot_of(before)?, &repo.snapshot_of(after)?)?;
-            self.restore(&record, &switched, None)?;
+            let switched = people::changed_between(&self.journal.repo()?, before, after)?;
+            self.restore(&record, &persons, &switched, None)?;
         }
         self.journal.writer().forget(RECORD)?;
-        Ok(Some(FinishedFiles {
+        Ok(Some(Listing {
             commit: record.commit,
-            paths: record.finished,
+            finished: record.finished,
+            uncommitted: record
+                .uncommitted
+                .into_keys()
+                .chain(persons.into_keys())
+                .collect(),
         }))
     }
 
-    /// The files of these items' finished slices, where a commit holds those slices.
-    fn committed_slices(
-        &mut self,
-        project: &Project,
-        items: &BTreeSet<ItemId>,
-        commit: Option<&Oid>,
-    ) -> Result<BTreeSet<String>> {
-        let mut files = BTreeSet::new();
-        let Some(commit) = commit.filter(|_| project.preferences().git.commit_docs) else {
-            return Ok(files);
-        };
-        let repo = self.journal.repo()?;
-        for milestone in items.iter().filter_map(ItemId::milestone) {
-            let roadmap = project.roadmap(milestone).unwrap_or_default();
-            let done = roadmap.slices.iter().filter(|it| it.status == Status::Done);
-            let done: Vec<_> = done
-                .map(|it| ItemId::from(milestone.slice(&it.id)))
-                .collect();
-            let summaries: Vec<_> = done
-                .iter()
-                .map(|id| project.path(id, Document::Summary))
-                .collect();
-            for (id, summary) in done.iter().zip(repo.read_committed(commit, &summaries)?) {
-                if summary.is_some() {
-                    files.extend(project.files_of(id));
-                }
-            }
-        }
-        Ok(files)
-    }
-
-    /// `switched` are the files that git changed, in going to another branch.
+    /// `persons` overrule the record. `switched` are the files that git changed, in going to another branch.
     fn restore(
         &mut self,
         record: &Record,
+        persons: &Versions,
         switched: &[String],
         died_at: Option<SystemTime>,
     ) -> Result<()> {
@@ -167,14 +166,23 @@ impl<'a> PlanGuard<'a> {
         }
         let mut now = self.read_guarded(&project, &guarded, &record.finished);
         let mut expected = self.rewritten_since(&project, &finished, record)?;
-        for path in expected.keys() {
-            if let Some(text) = project.read(path) {
-                now.insert(path.clone(), text.to_string());
+        expected.extend(record.files.clone());
+        let root = self.journal.workspace.root();
+        for (path, version) in persons {
+            let is_watched =
+                expected.remove(path).is_some() || project.role(path).is_some_and(is_guarded);
+            if is_watched && let Some(text) = version {
+                expected.insert(path.clone(), text.clone());
             }
         }
-        expected.extend(record.files.clone());
+        for path in expected.keys() {
+            if !now.contains_key(path)
+                && let Some(text) = read_text(root, &project, path)
+            {
+                now.insert(path.clone(), text);
+            }
+        }
 
-        let root = self.journal.workspace.root();
         let tampered: BTreeSet<&String> = (now.keys().chain(expected.keys()))
             .filter(|path| {
                 !is_intact(
@@ -197,7 +205,7 @@ impl<'a> PlanGuard<'a> {
         let mut edits = Edits::default();
         // Whatever deleted files on record may have taken others too.
         if edited.len() < tampered.len() {
-            edits = self.restore_deleted(&project, &guarded)?;
+            edits = self.restore_deleted(&project, &guarded, record)?;
         }
         for path in tampered {
             edits.set(path, expected.get(path).cloned());
@@ -209,34 +217,13 @@ impl<'a> PlanGuard<'a> {
         self.journal.apply(&edits)
     }
 
-    /// The committed texts of those files of finished milestones and slices that were written or deleted
-    /// since the record.
-    fn rewritten_since(
+    /// The edits that bring back the committed planning files which are gone and not on record.
+    fn restore_deleted(
         &mut self,
         project: &Project,
-        finished: &[ItemId],
+        guarded: &BTreeSet<ItemId>,
         record: &Record,
-    ) -> Result<Texts> {
-        let root = self.journal.workspace.root();
-        let paths: Vec<String> = (finished.iter())
-            .flat_map(|id| project.files_of(id))
-            .chain(record.finished.iter().cloned())
-            .filter(|path| {
-                let written = root.join(path).metadata().and_then(|it| it.modified());
-                !written.is_ok_and(|written| written <= record.at)
-            })
-            .collect();
-        let Some(commit) = record.commit.as_ref().filter(|_| !paths.is_empty()) else {
-            return Ok(Texts::new());
-        };
-        let committed = self.journal.repo()?.read_committed(commit, &paths)?;
-        let texts = (paths.into_iter().zip(committed))
-            .filter_map(|(path, bytes)| Some((path, String::from_utf8(bytes?).ok()?)));
-        Ok(texts.collect())
-    }
-
-    /// The edits that bring back the committed planning files which are gone and not on record.
-    fn restore_deleted(&mut self, project: &Project, guarded: &BTreeSet<ItemId>) -> Result<Edits> {
+    ) -> Result<Edits> {
         let repo = self.journal.repo()?;
         let now = repo.snapshot()?;
         let root = self.journal.workspace.root();
@@ -246,6 +233,7 @@ impl<'a> PlanGuard<'a> {
         };
         let mut paths = repo.own_changes(&repo.snapshot_of(&now.head)?, &now)?;
         paths.retain(|path| !is_on_record(path) && !root.join(path).exists());
+        paths.retain(|path| !record.uncommitted.contains_key(path));
         let mut edits = Edits::default();
         for (path, bytes) in paths.iter().zip(repo.read_committed(&now.head, &paths)?) {
             edits.set(path, bytes.and_then(|bytes| String::from_utf8(bytes).ok()));
@@ -265,18 +253,24 @@ impl<'a> PlanGuard<'a> {
             .chain(project.shared_files())
             .filter(|path| !except.contains(path))
         {
-            let on_disk = self.journal.workspace.root().join(&path);
-            if !project.role(&path).is_some_and(is_guarded) || !on_disk.is_file() {
-                continue;
-            }
-            // A file in another encoding counts as a plan too.
-            let decoded = || project.read(&path).map(|text| text.to_string());
-            if let Some(text) = fs::read_to_string(on_disk).ok().or_else(decoded) {
+            if project.role(&path).is_some_and(is_guarded)
+                && let Some(text) = read_text(self.journal.workspace.root(), project, &path)
+            {
                 texts.insert(path, text);
             }
         }
         texts
     }
+}
+
+fn read_text(root: &Path, project: &Project, path: &str) -> Option<String> {
+    let on_disk = root.join(path);
+    if !on_disk.is_file() {
+        return None;
+    }
+    // A file in another encoding counts as a plan too.
+    let decoded = || project.read(path).map(|text| text.to_string());
+    fs::read_to_string(on_disk).ok().or_else(decoded)
 }
 
 fn is_guarded(role: Role) -> bool {
