@@ -205,7 +205,7 @@ impl<'a> PlanGuard<'a> {
         let mut edits = Edits::default();
         // Whatever deleted files on record may have taken others too.
         if edited.len() < tampered.len() {
-            edits = self.restore_deleted(&project, &guarded, record)?;
+            edits = self.restore_deleted(&project, &guarded)?;
         }
         for path in tampered {
             edits.set(path, expected.get(path).cloned());
@@ -218,12 +218,7 @@ impl<'a> PlanGuard<'a> {
     }
 
     /// The edits that bring back the committed planning files which are gone and not on record.
-    fn restore_deleted(
-        &mut self,
-        project: &Project,
-        guarded: &BTreeSet<ItemId>,
-        record: &Record,
-    ) -> Result<Edits> {
+    fn restore_deleted(&mut self, project: &Project, guarded: &BTreeSet<ItemId>) -> Result<Edits> {
         let repo = self.journal.repo()?;
         let now = repo.snapshot()?;
         let root = self.journal.workspace.root();
@@ -233,7 +228,6 @@ impl<'a> PlanGuard<'a> {
         };
         let mut paths = repo.own_changes(&repo.snapshot_of(&now.head)?, &now)?;
         paths.retain(|path| !is_on_record(path) && !root.join(path).exists());
-        paths.retain(|path| !record.uncommitted.contains_key(path));
         let mut edits = Edits::default();
         for (path, bytes) in paths.iter().zip(repo.read_committed(&now.head, &paths)?) {
             edits.set(path, bytes.and_then(|bytes| String::from_utf8(bytes).ok()));
