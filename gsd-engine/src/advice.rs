@@ -41,6 +41,13 @@ impl Situation {
         if let Some(blocked) = &position.blocked {
             return Self::Stopped(blocked.clone());
         }
+        if let Some(stop) = status.quick_stops.first() {
+            // A milestone goes on past a stopped quick task, but not past the edits that one may have left.
+            return match &position.next {
+                Some(unit) if !has_uncommitted_changes(gsd) => Self::Due(unit.clone()),
+                _ => Self::Stopped(stop.clone()),
+            };
+        }
         if let Some(id) = status.started.iter().rfind(|id| id.milestone().is_none()) {
             return Self::UnfinishedQuickTask(id.clone());
         }
@@ -64,6 +71,11 @@ impl Situation {
             Self::NoGoal
         }
     }
+}
+
+fn has_uncommitted_changes(gsd: &Gsd) -> bool {
+    let repo = gsd.workspace.repo();
+    repo.is_ok_and(|repo| repo.dirty_tracked().is_ok_and(|dirty| !dirty.is_empty()))
 }
 
 /// The one command to run next.

@@ -8,6 +8,7 @@ use gsd_core::{ItemId, Project, QuickId, RefusalKind, RunCommand, Unit, UnitKind
 use super::{RunOptions, Runner, last_stop};
 use crate::actions::new_work::{self, QuickKind};
 use crate::branches::slice_of;
+use crate::queries::status::question_of_quick_task;
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
@@ -130,7 +131,7 @@ impl Runner<'_> {
             if project.status(&unit.id) != Some(Status::Open) {
                 return Ok(());
             }
-            if let Some(stop) = rules::open_question(&project, &unit.id) {
+            if let Some(stop) = question_of_quick_task(&self.workspace, &project, &unit.id) {
                 return Err(stop.into());
             }
             rules::ready_task(&project, &unit.id)?;
