@@ -82,7 +82,14 @@ pub(crate) fn advise(text: &mut Text, gsd: &Gsd, status: &gsd_cli::Status) {
         let checkout = unattended::checkout_for(gsd, Some(&id.to_string()));
         checkout.as_ref().unwrap_or(gsd).project().title(id)
     };
-    text.line(match Situation::of(gsd, status) {
+    let situation = Situation::of(gsd, status);
+    for stop in &status.quick_stops {
+        if !matches!(&situation, Situation::Stopped(shown) if shown.reason == stop.reason) {
+            text.line(yellow("Waiting") + ": " + &stop.reason);
+            text.command("To go on with it:", &stop.remedy);
+        }
+    }
+    text.line(match situation {
         Situation::Running => plain("A run is under way."),
         Situation::Stopped(blocked) => yellow("Stopped") + ": " + &blocked.reason,
         Situation::UnfinishedQuickTask(id) => plain(format!("{id} is unfinished: {}", title(&id))),
