@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use gsd_core::{Blocked, ItemId, Remedy, RunOption, Unit};
+use gsd_core::{Blocked, ItemId, Remedy, RunOption, Unit, rules};
 use gsd_git::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -35,12 +35,33 @@ pub(crate) struct LastStop {
     /// Files whose change may have fixed the problem, with their times.
     #[serde(default)]
     watched: Vec<(PathBuf, Option<SystemTime>)>,
+    /// The changes that are in the way, if that is all that is wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    uncommitted: Option<Uncommitted>,
     /// The branch that it is about, if no commit can fix the problem.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     while_on: Option<String>,
     /// The item that could not be landed or get its pull request, if that is what stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) undelivered: Option<ItemId>,
+}
+
+/// Uncommitted changes that stopped a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Uncommitted {
+    paths: Vec<String>,
+    /// The tasks that had begun. One that begins later works around the changes.
+    started: Vec<ItemId>,
+}
+
+impl Uncommitted {
+    fn are_in_the_way(&self, workspace: &Workspace) -> crate::Result<bool> {
+        if workspace.work()?.started.ids() != self.started {
+            return Ok(false);
+        }
+        let dirty = workspace.repo()?.dirty_tracked()?;
+        Ok(self.paths.iter().any(|path| dirty.contains(path)))
+    }
 }
 
 impl LastStop {
@@ -72,9 +93,24 @@ impl LastStop {
             blocked,
             head: workspace.head_commit(),
             until_on: None,
+            uncommitted: None,
             watched: files.into_iter().map(with_time).collect(),
             while_on: None,
             undelivered: None,
+        }
+    }
+
+    /// A stop that holds while any of `paths` has uncommitted changes, and no other work is taken up.
+    pub(crate) fn until_committed(
+        workspace: &Workspace,
+        blocked: Blocked,
+        paths: Vec<String>,
+        started: Vec<ItemId>,
+    ) -> Self {
+        let unit = workspace.lookup().position().next;
+        Self {
+            uncommitted: Some(Uncommitted { paths, started }),
+            ..Self::in_checkout(workspace, unit, blocked, Vec::new())
         }
     }
 
@@ -85,6 +121,7 @@ impl LastStop {
             blocked,
             head: None,
             until_on: Some(branch.to_owned()),
+            uncommitted: None,
             watched: Vec::new(),
             while_on: None,
             undelivered: None,
@@ -98,6 +135,7 @@ impl LastStop {
             blocked,
             head: None,
             until_on: None,
+            uncommitted: None,
             watched: Vec::new(),
             while_on: Some(branch),
             undelivered: None,
@@ -122,6 +160,10 @@ impl LastStop {
             let branch = head.and_then(|head| head.branch);
             return branch == self.while_on && self.unit.as_ref() == next;
         }
+        if let Some(changes) = &self.uncommitted {
+            return self.unit.as_ref() == next
+                && changes.are_in_the_way(workspace).unwrap_or(false);
+        }
         // An identity may be set in files that cannot be watched from here.
         if self.blocked.reason == gsd_git::Error::NoIdentity.to_string() {
             return workspace
@@ -135,6 +177,11 @@ impl LastStop {
                 ..
             } => self.unit.as_ref() == next,
             Remedy::Answer(_) if workspace.lookup().waiting_question().is_none() => false,
+            Remedy::AnswerFor { id, .. }
+                if rules::open_question(&workspace.project(), &id).is_none() =>
+            {
+                false
+            }
             Remedy::GiveSecrets(_) if !self.lacks_secrets(workspace) => false,
             _ => self.nothing_has_changed(workspace, next),
         }

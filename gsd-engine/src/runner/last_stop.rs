@@ -21,10 +21,26 @@ pub(super) fn remember<T>(
 ) -> Result<T> {
     result.map_err(|error| {
         if let Some(stop) = stop_for(&error).or_else(|| fault_as_stop(workspace, &error)) {
-            remember_stop(workspace, &stop.resumed_by(command.clone()));
+            let resumed = stop.clone().resumed_by(command.clone());
+            // The stop matters more than a failure to record it.
+            let _ = correct_remedy(workspace, &stop, &resumed);
+            remember_stop(workspace, &resumed);
         }
         error.resumed_by(command)
     })
+}
+
+/// A stop that was recorded where it arose does not yet name the command that continues the run.
+fn correct_remedy(workspace: &Workspace, stop: &Blocked, resumed: &Blocked) -> Result<()> {
+    if stop == resumed {
+        return Ok(());
+    }
+    let recorded = workspace.work()?.last_stop;
+    let Some(mut recorded) = recorded.filter(|it| it.blocked == *stop) else {
+        return Ok(());
+    };
+    recorded.blocked = resumed.clone();
+    workspace.update(|work| work.last_stop = Some(recorded))
 }
 
 /// Records a stop, unless `status` shows it already.

@@ -1,11 +1,11 @@
 //! What stops a run before anything is written or spent.
 
-use gsd_core::{Finding, ItemId, Remedy, RunOption};
+use gsd_core::{Blocked, Finding, ItemId, Remedy, RunOption};
 
 use super::Runner;
-use crate::journal::Journal;
+use crate::Result;
+use crate::journal::{Journal, LastStop};
 use crate::launches::backup::named;
-use crate::{Error, Result};
 
 impl Runner<'_> {
     /// Stops for whatever would make commits wrong. `resumes` picks the started tasks that this run
@@ -54,10 +54,27 @@ fn require_clean(
     }
     let named = named(&dirty);
     let goal = goal.filter(|goal| !goal.is_empty()).map(str::to_owned);
-    Err(Error::blocked(
+    let blocked = Blocked::until(
         format!(
             "there are uncommitted changes to {named}. Commit them, or let gsd work around them"
         ),
         Remedy::run_with(RunOption::AllowDirty { goal }),
-    ))
+    );
+    // The stop matters more than a failure to record it.
+    let _ = record(journal, blocked.clone(), dirty);
+    Err(blocked.into())
+}
+
+/// Keeps the stop with its files, so that `status` can test them again.
+fn record(journal: &mut Journal, blocked: Blocked, dirty: Vec<String>) -> Result<()> {
+    // A branch that must be checked out comes first.
+    if let Some(known) = &journal.work().last_stop
+        && known.until_on.is_some()
+        && known.still_holds(&journal.workspace, None)
+    {
+        return Ok(());
+    }
+    let started = journal.work().started.ids();
+    let stop = LastStop::until_committed(&journal.workspace, blocked, dirty, started);
+    journal.update(|work| work.last_stop = Some(stop))
 }
