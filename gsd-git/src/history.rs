@@ -106,6 +106,21 @@ impl Repo {
         Ok(found)
     }
 
+    /// The commits that lead to `tip` and not to `base`, oldest first, without merges.
+    pub fn commits_between(&self, base: &Oid, tip: &Oid) -> Result<Vec<CommitInfo>> {
+        let range = format!("{base}..{tip}");
+        let ids = self
+            .git_read("rev-list")
+            .args(["--no-merges", "--date-order", "--reverse", &range, "--"])
+            .run()?;
+        let mut objects = self.objects();
+        let mut commits = Vec::new();
+        for id in String::from_utf8_lossy(&ids).lines() {
+            commits.push(objects.commit(&id.parse()?)?);
+        }
+        Ok(commits)
+    }
+
     /// The paths that a commit changed from its first parent, those in the own folder included.
     pub fn files_of(&self, commit: &Oid) -> Result<Vec<String>> {
         let differences = self.differences(&self.tree_before(commit)?, commit)?;
