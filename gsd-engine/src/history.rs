@@ -9,6 +9,8 @@ use crate::Result;
 const ID_TRAILER: &str = "Gsd-Id";
 const STEP_TRAILER: &str = "Gsd-Step";
 const PROJECT_TRAILER: &str = "Gsd-Project";
+/// Names a commit that is not gsd's, in the commit that it was squashed into.
+const SQUASHED_TRAILER: &str = "Squashed-Commit";
 /// How many commits [`History::finished_on_head`] reads.
 const LOOK_BACK: usize = 200;
 
@@ -117,6 +119,23 @@ impl History {
         Ok(commits)
     }
 
+    /// The commits on a branch that are neither gsd's nor on the trunk, oldest first, each as its id and subject.
+    pub(crate) fn foreign_commits(&self, branch: &str, trunk: &str) -> Result<Vec<String>> {
+        let mut commits = self
+            .repo
+            .commits_between(&self.tip(trunk)?, &self.tip(branch)?)?;
+        commits.retain(|commit| commit.trailer(ID_TRAILER).is_none());
+        let name = |commit: &CommitInfo| format!("{} {}", commit.id.short(), commit.subject);
+        Ok(commits.iter().map(name).collect())
+    }
+
+    /// The foreign commits that were squashed into a commit, as [`naming_foreign_commits`] recorded them.
+    pub(crate) fn foreign_commits_in(&self, commit: &Oid) -> Result<Vec<String>> {
+        let trailers = self.repo.commit_info(commit)?.trailers.into_iter();
+        let squashed = trailers.filter(|(key, _)| key == SQUASHED_TRAILER);
+        Ok(squashed.map(|(_, name)| name).collect())
+    }
+
     /// The tasks and slices that the latest commits on the current branch finished, newest first.
     pub(crate) fn finished_on_head(&self) -> Result<Vec<ItemId>> {
         let finishing = [CommitKind::Task, CommitKind::Close, CommitKind::Land];
@@ -163,6 +182,14 @@ impl History {
     fn is_this_projects(&self, commit: &CommitInfo) -> bool {
         commit.trailer(PROJECT_TRAILER).unwrap_or_default() == self.repo.prefix()
     }
+}
+
+/// A squash commit's message, with a trailer for each of [`History::foreign_commits`].
+pub(crate) fn naming_foreign_commits(mut message: Message, foreign: &[String]) -> Message {
+    for name in foreign {
+        message = message.trailer(SQUASHED_TRAILER, name);
+    }
+    message
 }
 
 /// The item that gsd made a commit for.

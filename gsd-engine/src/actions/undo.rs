@@ -9,6 +9,7 @@ use crate::branches::{Leaving, slice_branch, slice_of};
 use crate::checkpoints::changed_paths;
 use crate::history::CommitKind;
 use crate::journal::{Journal, Step, StepOutcome};
+use crate::launches::backup::named;
 use crate::runner::lock;
 use crate::workspace::Workspace;
 use crate::{Error, Event, Result};
@@ -157,6 +158,10 @@ fn commit_revert(journal: &mut Journal, id: &ItemId) -> Result<()> {
     journal.save_replaced(id, &edits)?;
     let repo = journal.repo()?;
     require_clean(&repo, &commits, &repo.dirty_tracked()?)?;
+    let foreign_note = match (id, commits.as_slice()) {
+        (ItemId::Slice(slice), [landing]) => note_on_foreign_commits(journal, slice, landing)?,
+        _ => None,
+    };
     let saved = repo.save(&format!("undo-{id}"))?;
 
     let mut step = Step::new(id, CommitKind::Undo, &branch, message, edits);
@@ -170,8 +175,38 @@ fn commit_revert(journal: &mut Journal, id: &ItemId) -> Result<()> {
             reference: saved.reference,
             restore: format!("git revert --no-edit {}", committed.id.short()),
         });
+        if let Some(note) = foreign_note {
+            journal.workspace.note(note);
+        }
     }
     Ok(())
+}
+
+/// What to say of the commits that landed with a slice and are not gsd's, if there are any.
+fn note_on_foreign_commits(
+    journal: &mut Journal,
+    slice: &SliceRef,
+    landing: &Oid,
+) -> Result<Option<String>> {
+    let foreign = journal.history()?.foreign_commits_in(landing)?;
+    if foreign.is_empty() {
+        return Ok(None);
+    }
+    let branch = slice_branch(slice);
+    let place = match journal.repo()?.branch_tip(&branch)? {
+        Some(_) => where_archived(&branch),
+        None => format!("Their changes are in `git show {}`.", landing.short()),
+    };
+    Ok(Some(taken_back_too(slice, &foreign, &place)))
+}
+
+fn taken_back_too(slice: &SliceRef, foreign: &[String], place: &str) -> String {
+    let foreign = named(foreign);
+    format!("Commits that are not gsd's were taken back with {slice}: {foreign}\n{place}")
+}
+
+fn where_archived(branch: &str) -> String {
+    format!("They are in the archive of {branch}, and `git cherry-pick ID` brings one back.")
 }
 
 /// Refuses if a file that these commits changed has uncommitted changes.
@@ -219,7 +254,8 @@ fn restart(journal: &mut Journal, slice: &SliceRef) -> Result<()> {
     if journal.branches().current()? == branch {
         journal.branches().leave(slice, Leaving::ForGood)?;
     }
-    journal.branches().check_out(&(&slice.milestone).into())?;
+    let trunk = journal.branches().check_out(&(&slice.milestone).into())?;
+    let foreign = journal.history()?.foreign_commits(&branch, &trunk)?;
     // Where plans are not committed, the ticks did not leave with the branch.
     journal.edit(|draft| {
         let plan = draft.slice_plan(slice).unwrap_or_default();
@@ -231,7 +267,12 @@ fn restart(journal: &mut Journal, slice: &SliceRef) -> Result<()> {
         rules::withdraw_questions(draft, &slice.into());
         Ok(())
     })?;
-    journal.branches().archive(&branch)
+    journal.branches().archive(&branch)?;
+    if !foreign.is_empty() {
+        let note = taken_back_too(slice, &foreign, &where_archived(&branch));
+        journal.workspace.note(note);
+    }
+    Ok(())
 }
 
 /// The task that has begun, or else whatever gsd last finished on this branch.
