@@ -8,6 +8,7 @@ mod losses;
 mod people;
 mod refs;
 mod refusals;
+mod shown;
 
 use std::sync::Arc;
 
