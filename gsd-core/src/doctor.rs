@@ -371,7 +371,7 @@ fn box_against_summary(project: &Project, id: &ItemId, status: Status) -> Option
         Status::Open => project.summary_beside_open_box(id),
         // The flat layout often keeps a task's summary only in GSD 2's database.
         Status::Done if matches!(id, ItemId::Task(task) if project.is_flat(&task.slice.milestone)) => {
-            None
+            project.mark_beside_ticked_box(id)
         }
         Status::Done if !project.has(&project.path(id, Document::Summary)) => {
             let message = format!(
@@ -383,6 +383,7 @@ fn box_against_summary(project: &Project, id: &ItemId, status: Status) -> Option
                     .with_remedy("write one, or untick it if it is not done"),
             )
         }
+        Status::Done => project.mark_beside_ticked_box(id),
         _ => None,
     }
 }

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use super::lines::{Kind, after_marker, without_id};
 use super::literal::{Piece, pieces};
 use super::markdown::Doc;
-use super::status_words;
+use super::remarks;
 use super::unescape::entity_at;
 pub(super) use super::unescape::read;
 use super::words::{TICKS, before_final_tick, is_filler, is_unprintable};
@@ -141,7 +141,9 @@ pub(super) fn title(text: &str) -> String {
         || text.ends_with("-->")
         || text.ends_with(")_")
         || text.contains("~~")
-        || status_words::remark(text).is_some()
+        // In its line, a title may have a space on either side.
+        || remarks::in_line(&format!(" {text} ")).is_some()
+        || remarks::label(text).is_some()
         || text.contains("\\u")
         || without_id(text) != text;
     if !is_ambiguous {

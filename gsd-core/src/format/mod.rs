@@ -17,6 +17,7 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 mod page;
 mod parsed;
+pub(crate) mod remarks;
 pub(crate) mod repair;
 pub(crate) mod splice;
 pub(crate) mod status_words;

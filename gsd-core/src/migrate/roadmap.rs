@@ -6,7 +6,8 @@ use super::number::{PHASE, phase_id, phase_ranges, plan_id, plan_name};
 use super::release::{Facts, Version};
 use super::text::{nested, one_line, regex};
 use crate::format::markdown::{Doc, Heading, Kind, Span, after_label, after_marker};
-use crate::format::status_words::{self, Stated};
+use crate::format::remarks;
+use crate::format::status_words::Stated;
 use crate::format::{is_filler, table};
 use crate::{SliceId, TaskId};
 
@@ -384,7 +385,7 @@ fn sets_aside(status: &str) -> Option<String> {
 
 /// 1.x retires a phase by striking it out. Some people strike out a finished one too, and then say that it is.
 fn line_sets_aside(text: &str, lead: &str) -> Option<String> {
-    if let Some(remark) = status_words::remark(text) {
+    if let Some(remark) = remarks::in_line(text) {
         return sets_aside(remark.trim_matches(|c: char| !c.is_alphanumeric()));
     }
     let is_finished = text.contains(['✅', '✓', '✔']) || done_remark(text).is_some();

@@ -10,7 +10,7 @@ use super::roadmap::PlanLine;
 use super::text::file_name;
 use super::{PLANNING_DIR, Source, warning};
 use crate::format::frontmatter::Frontmatter;
-use crate::format::status_words::{Stated, frontmatter_word};
+use crate::format::status_words::{Stated, file_status};
 use crate::model::Status;
 use crate::{Finding, TaskId};
 
@@ -176,9 +176,9 @@ impl Job<'_> {
     }
 }
 
-/// The `status` in a file's frontmatter, and what it says.
+/// The status that a file states, and what it says.
 pub(super) fn stated<'a>(source: &'a Source, path: &str) -> Option<(&'a str, Stated)> {
-    let word = frontmatter_word(source.text(path), "status")?;
+    let word = file_status(source.text(path))?;
     Some((word, Stated::of(word)))
 }
 

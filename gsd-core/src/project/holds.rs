@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::{Document, Draft, Project};
 use crate::format::items::{self, Listed};
 use crate::format::splice;
-use crate::format::status_words::{Stated, frontmatter_word};
+use crate::format::status_words::{Stated, file_status, frontmatter_word};
 use crate::model::Status;
-use crate::{ItemId, SliceId, TaskId};
+use crate::{Finding, ItemId, SliceId, TaskId};
 
 /// The frontmatter key that holds an item, with the reason.
 pub(crate) const ON_HOLD: &str = "on_hold";
@@ -48,7 +48,7 @@ impl Project {
         DOCUMENTS.into_iter().find_map(|document| {
             let path = self.path(id, document);
             let text = self.read(&path)?;
-            Some(hold(frontmatter_mark(&text)?, path))
+            Some(hold(file_mark(&text)?, path))
         })
     }
 
@@ -77,6 +77,18 @@ impl Project {
         })
     }
 
+    /// A warning for a ticked item whose summary sets it aside. Queries go by the box, since reading the summary of
+    /// all finished work would make them slow.
+    pub(crate) fn mark_beside_ticked_box(&self, id: &ItemId) -> Option<Finding> {
+        let summary = self.read(&self.path(id, Document::Summary))?;
+        let mark = file_mark(&summary)?;
+        let message = format!(
+            "the summary of {id} says \"{mark}\", but its box is ticked, so it counts as done"
+        );
+        let warning = self.at_box(id, "done-but-set-aside", message);
+        Some(warning.with_remedy("untick it to put it on hold, or correct the summary"))
+    }
+
     /// What a summary that would close its milestone or quick task really says of it.
     pub(super) fn status_by_summary(&self, id: &ItemId, summary: &str) -> Status {
         let is_ticked = || {
@@ -86,7 +98,7 @@ impl Project {
                 .unwrap_or_default();
             roadmap.slices.iter().all(|slice| slice.status.is_closed())
         };
-        match frontmatter_word(summary, "status").map_or(Stated::Done, Stated::of) {
+        match file_status(summary).map_or(Stated::Done, Stated::of) {
             Stated::Done => Status::Done,
             Stated::Dropped => Status::Skipped,
             Stated::Unknown if is_ticked() => Status::Done,
@@ -95,8 +107,8 @@ impl Project {
     }
 }
 
-fn frontmatter_mark(text: &str) -> Option<&str> {
-    let status = frontmatter_word(text, "status").filter(|word| Stated::of(word).is_set_aside());
+fn file_mark(text: &str) -> Option<&str> {
+    let status = file_status(text).filter(|word| Stated::of(word).is_set_aside());
     frontmatter_word(text, ON_HOLD).or(status)
 }
 
@@ -113,15 +125,16 @@ impl Draft {
             let path = self.path(id, document);
             if self
                 .read(&path)
-                .is_none_or(|text| frontmatter_mark(&text).is_none())
+                .is_none_or(|text| file_mark(&text).is_none())
             {
                 continue;
             }
             self.change(&path, |old| {
                 let text = splice::set_key(old?, ON_HOLD, None);
-                if frontmatter_mark(&text).is_none() {
+                if file_mark(&text).is_none() {
                     return Some(text);
                 }
+                // This also overrules a `Status:` line in the body.
                 Some(splice::set_key(&text, "status", Some("active".to_owned())))
             });
         }

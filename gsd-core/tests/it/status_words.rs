@@ -2,7 +2,7 @@
 
 use gsd_core::migrate::{migrate_files, without_generated_rules};
 use gsd_core::model::Status;
-use gsd_core::{ItemId, Project, rules};
+use gsd_core::{Document, ItemId, Project, doctor, rules};
 
 const ROADMAP: &str = ".gsd/milestones/M001/M001-ROADMAP.md";
 
@@ -31,6 +31,11 @@ fn a_held_slice_waits_until_it_is_released() {
     for roadmap in [
         table("Blocked", "done"),
         table("⏸️ on hold", "done"),
+        table("✅ halted", "done"),
+        table("pending (blocked on the feed)", "done"),
+        table("partially-blocked", "done"),
+        table("partially superseded", "done"),
+        "- [ ] **S01: One** `risk:low` *(deferred → M009)*\n".to_owned(),
         "- [ ] **S01: One** (DEFERRED)\n".to_owned(),
         "- [ ] **S01: One — SUPERSEDED by S02**\n".to_owned(),
         "- [ ] ~~**S01: One**~~\n".to_owned(),
@@ -66,6 +71,9 @@ fn a_title_is_not_a_status() {
         "BLOCKED users",
         "States (CANCELLED, PAID)",
         "Non-BLOCKED",
+        "Handle BLOCKED users",
+        "List accounts (blocked and active)",
+        "Show (blocked) users",
     ] {
         let project = Project::from_files([(ROADMAP, format!("- [ ] **S01: {title}**\n"))]);
         assert_eq!(next(&project), "plan-slice M001/S01", "{title}");
@@ -80,6 +88,18 @@ fn only_a_summary_that_says_done_closes_a_milestone() {
         ("halted", Status::Open, "gsd retry M001"),
         ("blocked", Status::Open, "gsd retry M001"),
         ("amber", Status::Open, "plan-slice M001/S01"),
+        ("closed (superseded)", Status::Skipped, "complete"),
+        ("closed-superseded", Status::Skipped, "complete"),
+        ("executed-but-blocked", Status::Open, "gsd retry M001"),
+        ("complete (was blocked)", Status::Done, "complete"),
+        ("done, no longer blocked", Status::Done, "complete"),
+        ("complete - 2 tests skipped", Status::Done, "complete"),
+        ("complete, 2 skipped", Status::Done, "complete"),
+        ("complete (one item deferred)", Status::Done, "complete"),
+        ("complete (removed dead code)", Status::Done, "complete"),
+        ("not blocked", Status::Open, "plan-slice M001/S01"),
+        ("no longer blocked", Status::Open, "plan-slice M001/S01"),
+        ("unblocked", Status::Open, "plan-slice M001/S01"),
     ] {
         let project = Project::from_files([
             (ROADMAP, "- [ ] **S01: One**\n".to_owned()),
@@ -90,6 +110,79 @@ fn only_a_summary_that_says_done_closes_a_milestone() {
         ]);
         assert_eq!(project.status(&id("M001")), Some(status), "{word}");
         assert_eq!(next(&project), then, "{word}");
+    }
+}
+
+#[test]
+fn a_status_line_counts_only_under_the_title() {
+    for (body, then) in [
+        ("**Status:** Halted", "gsd retry M001"),
+        (
+            "**Status:** Complete (S14/S15 deferred to M009)",
+            "complete",
+        ),
+        ("## The feed\n\n**Status:** Halted", "complete"),
+    ] {
+        let project = Project::from_files([
+            (ROADMAP, "- [ ] **S01: One**\n".to_owned()),
+            (
+                ".gsd/milestones/M001/M001-SUMMARY.md",
+                format!("# M001\n\n{body}\n"),
+            ),
+        ]);
+        assert_eq!(next(&project), then, "{body}");
+        if then != "complete" {
+            let mut draft = project.draft();
+            draft.release_hold(&id("M001"));
+            assert_eq!(next(&draft), "plan-slice M001/S01", "{body}");
+        }
+    }
+}
+
+const FLAT_PLAN: &str = ".gsd/phases/01-shop/01-01-PLAN.md";
+
+fn flat(task: &str, more: &[(&str, &str)]) -> Project {
+    let plan = format!("# S01: One\n\n<tasks>\n{task}\n</tasks>\n");
+    let roadmap = "# M001: Shop\n\n## Slices\n\n- [ ] **S01: One**\n";
+    let files = [
+        (".gsd/phases/01-shop/01-ROADMAP.md", roadmap),
+        (FLAT_PLAN, plan.as_str()),
+    ];
+    Project::from_files(files.into_iter().chain(more.iter().copied()))
+}
+
+#[test]
+fn a_remark_holds_a_task_and_is_cut_out_on_release() {
+    for title in [
+        "Prices (BLOCKED - no feed)",
+        "Prices (BLOCKED, no feed)",
+        "Prices (⛔ BLOCKED)",
+        "Prices (ON-HOLD)",
+        "Prices **BLOCKED**",
+        "BLOCKED: Prices",
+        "Prices (blocked)",
+        "Prices [Deferred]",
+        "Prices (superseded by T02)",
+    ] {
+        let project = flat(&format!("- [ ] **T01**: {title} _(10m)_"), &[]);
+        assert_eq!(next(&project), "gsd retry M001/S01/T01", "{title}");
+        let mut draft = project.draft();
+        draft.release_hold(&id("M001/S01/T01"));
+        let plan = draft.text(&id("M001/S01"), Document::Plan).unwrap();
+        assert!(plan.contains("- [ ] **T01**: Prices _(10m)_\n"), "{plan}");
+    }
+}
+
+#[test]
+fn doctor_reports_a_ticked_task_whose_summary_says_halted() {
+    for (word, is_reported) in [("halted", true), ("complete", false)] {
+        let summary = format!("---\nid: T01\nparent: S01\nstatus: {word}\n---\n# T01\n");
+        let file = (".gsd/phases/01-shop/S01-T01-SUMMARY.md", summary.as_str());
+        let found = doctor::diagnose(&flat("- [x] **T01**: Prices", &[file]), None);
+        let has_warning = found
+            .iter()
+            .any(|at| at.finding.rule == "done-but-set-aside");
+        assert_eq!(has_warning, is_reported, "{word}");
     }
 }
 
@@ -162,6 +255,22 @@ fn the_status_of_an_old_plan_or_summary_carries_over() {
         draft.release_hold(&task);
         assert!(next(&draft).starts_with("execute-task"), "{plan} {summary}");
     }
+}
+
+#[test]
+fn a_status_line_in_an_old_summary_carries_over() {
+    let files = [
+        ("ROADMAP.md", PHASES),
+        ("phases/01-loans/01-01-PLAN.md", "# Lend\n"),
+        (
+            "phases/01-loans/01-01-SUMMARY.md",
+            "# Lend\n\n**Status:** HALTED\n",
+        ),
+    ];
+    let files = files.map(|(path, text)| (format!(".planning/{path}"), text.to_owned()));
+    let edits = migrate_files(files).unwrap().edits;
+    let project = Project::from_files(edits.iter().map(|(path, text)| (path, text.unwrap())));
+    assert_eq!(next(&project), "gsd retry M001/S01/T01");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::format::frontmatter::VERSION_KEY;
 use crate::format::markdown::{Kind, Span, after_label, after_marker, without_id};
 use crate::format::status_words::{self, Stated};
 use crate::format::words::TICKS;
-use crate::format::{escape, table, unescape};
+use crate::format::{escape, remarks, table, unescape};
 use crate::model::Status;
 use crate::{SliceId, TaskId};
 
@@ -159,7 +159,8 @@ impl<'a, Id> Item<'a, Id> {
             Form::Row(_) => self.head.title,
             Form::Checkbox | Form::Heading { .. } => self.first_line(),
         };
-        status_words::remark(text)
+        remarks::in_line(text)
+            .or_else(|| remarks::label(self.head.title))
             .filter(|_| status_words::frontmatter_word(self.span.doc.text, VERSION_KEY).is_none())
     }
 

@@ -214,6 +214,7 @@ pub(super) fn status_of(cell: &str) -> Option<Status> {
             Some(Status::Skipped)
         }
         _ if Stated::of(cell) == Stated::Dropped => Some(Status::Skipped),
+        _ if Stated::of(cell) == Stated::Stopped => Some(Status::Open),
         _ if cell.starts_with(TICKS) => Some(Status::Done),
         _ if cell.starts_with(BLANKS) => Some(Status::Open),
         // A date, `100%` or a coloured dot may well mean done.
