@@ -1,4 +1,4 @@
-//! What a launch in the person's checkout could destroy is saved before it, and each loss is announced after.
+//! What a launch could destroy is saved before it, and each loss is announced after.
 
 use gsd_core::model::Status;
 use gsd_core::{Finding, ItemId, Project, Role, Unit};
@@ -10,13 +10,19 @@ use crate::checkpoints::{StartedTask, changed_paths};
 use crate::workspace::Workspace;
 
 const RECORD: &str = "backup.json";
+/// The refs as they were when the latest worker started.
+const REFS_RECORD: &str = "backup-refs.json";
 const FILES_NAMED: usize = 10;
 
 /// The latest backup. One that cannot be read is only a reason to copy everything again.
 pub(crate) fn latest(workspace: &Workspace) -> Backup {
+    read(workspace, RECORD)
+}
+
+fn read(workspace: &Workspace, record: &str) -> Backup {
     workspace
         .store
-        .kept(RECORD)
+        .kept(record)
         .ok()
         .flatten()
         .unwrap_or_default()
@@ -46,10 +52,35 @@ impl Launches<'_> {
         Ok(now)
     }
 
+    /// Takes the backup for a worker, which has files of its own but shares the person's refs.
+    pub(crate) fn back_up_refs(&mut self) -> Result<()> {
+        let launches = &self.journal.work().launches;
+        let running = launches.iter().find(|it| it.worker.is_some()).cloned();
+        // The new record would hide what the other workers have deleted so far.
+        if let Some(running) = running {
+            self.report_lost_refs(&running.unit)?;
+        }
+        let backup = self.journal.repo()?.back_up_refs()?;
+        self.journal.writer().keep(REFS_RECORD, &backup)?;
+        Ok(())
+    }
+
+    /// Every worker may call this: commits that have been saved are not reported again.
+    fn report_lost_refs(&mut self, during: &Unit) -> Result<()> {
+        let mut backup = read(&self.journal.workspace, REFS_RECORD);
+        for loss in self.journal.repo()?.losses(&mut backup)? {
+            announce(&self.journal.workspace, during, loss);
+        }
+        Ok(())
+    }
+
     /// Says what was destroyed during a launch and how to get it back, once no other shares its backup.
     pub(crate) fn report_losses(&mut self, launch: &RunningLaunch) -> Result<()> {
+        if launch.worker.is_some() {
+            return self.report_lost_refs(&launch.unit);
+        }
         let is_sharing = |it: &RunningLaunch| it.number != launch.number && it.worker.is_none();
-        if launch.worker.is_some() || self.journal.work().launches.iter().any(is_sharing) {
+        if self.journal.work().launches.iter().any(is_sharing) {
             return Ok(());
         }
         let repo = self.journal.repo()?;

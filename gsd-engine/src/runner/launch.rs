@@ -133,6 +133,8 @@ impl Runner<'_> {
                 let now = journal.launches().back_up(&job.unit)?;
                 // Where several share the checkout, a change cannot be put down to one of them.
                 before = (!job.unit.kind.writes_code() && job.sharing == 1).then_some(now);
+            } else {
+                journal.launches().back_up_refs()?;
             }
             let number = journal.ledger()?.next_number();
             let running = RunningLaunch {

@@ -4,6 +4,7 @@
 //! folder in the git directory, which no push or clone carries.
 
 mod copies;
+mod refs;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
@@ -31,7 +32,7 @@ pub struct Backup {
     on_disk: BTreeMap<String, Entry>,
     /// Versions that only the index held.
     staged: BTreeMap<String, Entry>,
-    /// The local branches and the stash.
+    /// The local branches, the tags and the stash.
     refs: Vec<(String, Oid)>,
     copies: Copies,
 }
@@ -54,7 +55,7 @@ impl Backup {
 pub enum Loss {
     /// These files were deleted or overwritten.
     Files(Vec<String>, Saved),
-    /// The commits of this branch, or of the stash, are no longer under any ref.
+    /// The commits of this branch or tag, or of the stash, are no longer under any ref.
     Commits(String, Saved),
     /// These files of the own folder were deleted, and have been written again.
     PutBack(Vec<String>),
@@ -94,18 +95,26 @@ impl Repo {
             let commit = self.commit_scan("backup", &mut trees, &scan)?;
             self.update_refs(&[(self.own_refs("backup"), Some(commit))])?;
         }
-        let mut refs = trees.objects.refs_under("refs/heads/")?;
-        refs.extend(self.stashes()?);
         let backup = Backup {
             taken: Some(taken),
             released: None,
             head: Some(snapshot.head.clone()),
             on_disk,
             staged,
-            refs,
+            refs: self.watched_refs()?,
             copies: self.copy_unsaved(&scan, previous, &is_exempt)?,
         };
         Ok((backup, snapshot))
+    }
+
+    /// Notes only the branches, tags and stashes, which an agent in another worktree shares. It needs no release.
+    pub fn back_up_refs(&self) -> Result<Backup> {
+        Ok(Backup {
+            taken: Some(SystemTime::now()),
+            head: Some(self.head_commit()?),
+            refs: self.watched_refs()?,
+            ..Backup::default()
+        })
     }
 
     /// What has been destroyed since a backup, each with its way back. A file counts if it is gone, or has lost lines
@@ -231,56 +240,6 @@ impl Repo {
             }
         }
         Ok(())
-    }
-
-    fn stashes(&self) -> Result<Vec<(String, Oid)>> {
-        if self.objects().target("refs/stash")?.is_none() {
-            return Ok(Vec::new());
-        }
-        let list = self
-            .git_read("rev-list")
-            .args(["--walk-reflogs", "refs/stash", "--"])
-            .run()?;
-        let list = String::from_utf8_lossy(&list);
-        list.lines()
-            .map(|id| Ok(("stash".to_owned(), id.parse()?)))
-            .collect()
-    }
-
-    /// The branches and stash entries that have been deleted with commits that no other ref holds.
-    fn lost_commits(&self, before: &[(String, Oid)]) -> Result<Vec<Loss>> {
-        let branches: BTreeMap<_, _> = self
-            .objects()
-            .refs_under("refs/heads/")?
-            .into_iter()
-            .collect();
-        let stashes = self.stashes()?;
-        let mut losses = Vec::new();
-        for entry @ (name, tip) in before {
-            if branches.contains_key(name) || stashes.contains(entry) || !self.objects().has(tip)? {
-                continue;
-            }
-            let unique =
-                self.git_read("rev-list")
-                    .args(["-1", tip.as_str(), "--not", "--all", "--"]);
-            if unique.run()?.is_empty() {
-                continue;
-            }
-            let branch = name.strip_prefix("refs/heads/");
-            let reference = self.keep(branch.unwrap_or(name), tip)?;
-            let how_to_restore = match branch {
-                Some(branch) => format!("git branch {} {reference}", paths::shell_word(branch)),
-                None => format!("git stash store {reference}"),
-            };
-            losses.push(Loss::Commits(
-                branch.unwrap_or(name).into(),
-                Saved {
-                    reference,
-                    how_to_restore,
-                },
-            ));
-        }
-        Ok(losses)
     }
 }
 

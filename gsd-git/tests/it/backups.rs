@@ -111,3 +111,18 @@ fn a_huge_new_file_is_left_out_and_still_saved_from_deletion() {
         ["server.log"]
     );
 }
+
+#[test]
+fn a_tag_that_alone_held_its_commits_comes_back() {
+    let project = Project::new();
+    project.sh("git tag merged; git switch -q --detach; git commit -q --allow-empty -m one; git tag light
+        git switch -q --detach main; git commit -q --allow-empty -m two; git tag -am note noted; git switch -q main
+        git tag blob HEAD:a.txt");
+    let script = "git tag -d merged light noted blob";
+    let lost = destroyed(&project, &mut Backup::default(), script);
+    assert_eq!(lost, ["light", "noted"]);
+    assert_eq!(
+        project.sh("git log -1 --format=%s light; git log -1 --format=%s noted"),
+        "one\ntwo"
+    );
+}

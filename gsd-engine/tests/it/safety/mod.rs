@@ -8,6 +8,7 @@ mod losses;
 mod people;
 mod refs;
 mod refusals;
+mod shared_refs;
 mod shown;
 
 use std::sync::Arc;
