@@ -19,7 +19,7 @@ const MOST_ENTRIES: usize = 2_000;
 /// How many of those one folder may use, so that a huge one leaves room for the rest.
 const MOST_PER_FOLDER: usize = 500;
 /// A larger file is linked, which saves it from deletion only. So is every file after [`MOST_BYTES`].
-const LARGEST_COPY: u64 = 1 << 20;
+pub(super) const LARGEST_COPY: u64 = 1 << 20;
 const MOST_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,7 +58,9 @@ impl Repo {
         let store = self.copies_folder();
         let last_launch = previous.taken.zip(previous.released);
         let mut bytes = 0;
-        for (path, file) in self.unsaved_files(scan, &mut copies.repositories) {
+        let hidden = self.hidden_edits(scan)?;
+        let unsaved = self.unsaved_files(scan, &mut copies.repositories);
+        for (path, file) in hidden.clone().into_iter().chain(unsaved) {
             if is_exempt(&self.shown(&path)) {
                 continue;
             }
@@ -72,7 +74,8 @@ impl Repo {
                         .is_some_and(|time| start <= time && time <= end)
                 });
             let is_precious = self.is_plan(&path) || left_out::is_secret(&path);
-            if !is_precious && (is_agents || previous.copies.output.contains(&name)) {
+            let may_be_output = !is_precious && !hidden.contains_key(&path);
+            if may_be_output && (is_agents || previous.copies.output.contains(&name)) {
                 copies.output.insert(name);
                 continue;
             }

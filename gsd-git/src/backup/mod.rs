@@ -4,6 +4,7 @@
 //! folder in the git directory, which no push or clone carries.
 
 mod copies;
+mod hidden;
 mod refs;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -126,3 +126,26 @@ fn a_tag_that_alone_held_its_commits_comes_back() {
         "one\ntwo"
     );
 }
+
+#[test]
+fn edits_that_the_index_hides_come_back() {
+    // Only the program can read a split index.
+    for index in ["--no-split-index", "--split-index"] {
+        let project = Project::new();
+        project.sh(&format!(
+            "mkdir absent; echo c | tee absent/c.txt clean.txt; git add .; git commit -qm more
+            git update-index --skip-worktree absent/c.txt b.txt clean.txt; git update-index --assume-unchanged a.txt
+            git update-index {index}; rm -r absent; echo mine | tee a.txt b.txt"
+        ));
+        let mut backup = Backup::default();
+        let lost = destroyed(
+            &project,
+            &mut backup,
+            "echo other | tee a.txt b.txt clean.txt",
+        );
+        assert_eq!(lost, ["a.txt", "b.txt"], "{index}");
+        assert_eq!(project.sh("cat a.txt b.txt"), "mine\nmine");
+        // Once lost, they are still not taken for build output.
+        assert_eq!(destroyed(&project, &mut backup, "rm a.txt"), ["a.txt"]);
+    }
+}
