@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::paths::{self, GitPath};
 use crate::snapshot::Scope;
 use crate::status::{FileStatus, State};
-use crate::tree::Trees;
-use crate::{Oid, Repo, Result};
+use crate::tree::{Entry, Trees};
+use crate::{Oid, Repo, Result, program};
 
 /// A new file or folder that is not ignored, and that a snapshot does not hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,13 +149,17 @@ impl<'a> Filter<'a> {
         trees: &mut Trees<'_>,
         file: &'f FileStatus,
     ) -> Result<Option<(&'f [u8], LeftOutReason)>> {
-        if file.in_head {
+        let is_stray_gitlink = self.is_stray_gitlink(trees, file)?;
+        if file.in_head && !is_stray_gitlink {
             return Ok(None);
         }
         for folder in paths::folders(&file.path) {
             if self.is_generated(trees, folder)? {
                 return Ok(Some((folder, LeftOutReason::Generated)));
             }
+        }
+        if is_stray_gitlink {
+            return Ok(Some((&file.path, LeftOutReason::NestedRepository)));
         }
         let name = String::from_utf8_lossy(paths::split(&file.path).1);
         let on_disk = self.repo.on_disk(&file.path);
@@ -180,6 +184,34 @@ impl<'a> Filter<'a> {
             return Ok(None);
         };
         Ok((!self.in_head(trees, &file.path)?).then_some((&file.path, reason)))
+    }
+
+    /// Whether `git add` has staged a nested repository. No clone could fill it in, unless `.gitmodules` names it.
+    fn is_stray_gitlink(&self, trees: &mut Trees<'_>, file: &FileStatus) -> Result<bool> {
+        let is_gitlink = file.in_index.as_ref().is_some_and(Entry::is_submodule);
+        if !is_gitlink || !self.repo.on_disk(&file.path).is_dir() {
+            return Ok(false);
+        }
+        if let Some(tree) = &self.head_tree
+            && let Some(committed) = trees.find(tree, &file.path)?
+            && committed.is_submodule()
+        {
+            return Ok(false);
+        }
+        Ok(!self.is_in_gitmodules(&file.path))
+    }
+
+    fn is_in_gitmodules(&self, path: &[u8]) -> bool {
+        let config = self.repo.git_read("config").args([
+            "--file=.gitmodules",
+            "-z",
+            "--get-regexp",
+            r"^submodule\..*\.path$",
+        ]);
+        // A file that is missing or malformed names nothing.
+        let settings = config.run().unwrap_or_default();
+        let value = [b"\n", path].concat();
+        program::records(&settings).any(|setting| setting.ends_with(&value))
     }
 
     fn is_too_large(&self, file: &FileStatus) -> Result<bool> {

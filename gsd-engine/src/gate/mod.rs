@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use change::ChangeOptions;
 use gsd_core::{Blocked, Checks, Evidence, Finding, ItemId, Remedy, Tier, Verdict, rules};
-use gsd_git::{Repo, Snapshot};
+use gsd_git::{LeftOutReason, Repo, Snapshot};
 use gsd_verify::Verifier;
 pub(crate) use landing::CheckedCommit;
 use passes::Passes;
@@ -274,7 +274,11 @@ fn newly_left_out(checkpoint: &Snapshot, now: &Snapshot) -> Vec<Finding> {
             continue;
         }
         let message = format!("{}, so it is left out of the commit", file.reason);
-        let remedy = "Add it to .gitignore, or `git add` it if it belongs in the repository.";
+        let remedy = if file.reason == LeftOutReason::NestedRepository {
+            "Add it to .gitignore, or make it a submodule with `git submodule add`."
+        } else {
+            "Add it to .gitignore, or `git add` it if it belongs in the repository."
+        };
         warnings.push(Finding::warning("left-out", &file.path, message).with_remedy(remedy));
     }
     warnings

@@ -188,3 +188,20 @@ fn conflicted_files_are_taken_as_they_are_on_disk() {
         matches!(project.repo.require_on("main"), Err(Error::Busy { operation }) if operation == "merge")
     );
 }
+
+#[test]
+fn a_staged_repository_is_left_out_until_gitmodules_names_it() {
+    let project = Project::new();
+    project
+        .task("git init -q lib; git -C lib commit -q --allow-empty -m start; git add -A")
+        .unwrap();
+    assert_eq!(project.sh("git ls-tree HEAD lib"), "");
+    let left_out = project.repo.snapshot().unwrap().left_out;
+    assert_eq!(left_out[0].path, "lib");
+    assert_eq!(left_out[0].reason, gsd_git::LeftOutReason::NestedRepository);
+
+    project
+        .task("git config --file .gitmodules submodule.other.path lib")
+        .unwrap();
+    assert!(project.sh("git ls-tree HEAD lib").starts_with("160000"));
+}
