@@ -66,6 +66,8 @@ const SECRET_EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore tfstate
 const HARMLESS_PARTS: &str = "example sample template tpl dist defaults schema pub";
 /// A `.env.ts` is a program, and a `.env.md` is its manual.
 const SOURCE_EXTENSIONS: &str = "js mjs cjs ts py rs go md";
+/// Where other tools keep a user's keys and settings, in a folder that has the own folder's name.
+const USER_SETTINGS: [&[u8]; 2] = [b"/agent", b"/defaults.json"];
 
 fn is_listed(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
@@ -170,7 +172,9 @@ impl<'a> Filter<'a> {
             LeftOutReason::Generated
         } else if file.state == State::NestedRepository {
             LeftOutReason::NestedRepository
-        } else if self.scope != Scope::EvenSecrets && is_secret(&file.path) {
+        } else if self.scope != Scope::EvenSecrets
+            && (is_secret(&file.path) || self.is_user_setting(&file.path))
+        {
             LeftOutReason::Secret
         } else if on_disk
             .symlink_metadata()
@@ -184,6 +188,15 @@ impl<'a> Filter<'a> {
             return Ok(None);
         };
         Ok((!self.in_head(trees, &file.path)?).then_some((&file.path, reason)))
+    }
+
+    fn is_user_setting(&self, path: &[u8]) -> bool {
+        let Some(inside) = path.strip_prefix(self.repo.own_folder.as_slice()) else {
+            return false;
+        };
+        USER_SETTINGS
+            .iter()
+            .any(|place| paths::within(inside, place))
     }
 
     /// Whether `git add` has staged a nested repository. No clone could fill it in, unless `.gitmodules` names it.

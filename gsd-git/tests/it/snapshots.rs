@@ -205,3 +205,16 @@ fn a_staged_repository_is_left_out_until_gitmodules_names_it() {
         .unwrap();
     assert!(project.sh("git ls-tree HEAD lib").starts_with("160000"));
 }
+
+#[test]
+fn a_users_keys_and_settings_are_not_committed_with_the_plans() {
+    let project = Project::new();
+    let script = "mkdir agent .gsd/agent; touch agent/settings.json .gsd/agent-notes.md
+        touch .gsd/agent/auth.json .gsd/agent/settings.json .gsd/defaults.json; git add .gsd/agent/auth.json";
+    project.task(script).unwrap();
+    assert_eq!(
+        project.sh("git show --name-only --format="),
+        ".gsd/agent-notes.md\nagent/settings.json"
+    );
+    assert_eq!(project.repo.snapshot().unwrap().left_out.len(), 3);
+}
