@@ -21,12 +21,22 @@ impl Repo {
         Ok(branches)
     }
 
-    /// The folders two levels down in the own folder, such as `.gsd/a/b`, on every branch and in every worktree.
+    /// The folders two levels down in the own folder, such as `.gsd/a/b`, on every branch and in every stash and worktree.
     pub fn own_folders_anywhere(&self) -> Result<BTreeSet<String>> {
         let mut trees = self.trees();
         let mut found = BTreeSet::new();
-        for (_, tip) in self.all_branches()? {
-            let tree = trees.of_commit(&tip)?;
+        let mut commits: Vec<_> = self
+            .all_branches()?
+            .into_iter()
+            .map(|(_, tip)| tip)
+            .collect();
+        for stash in self.stashes()? {
+            // The parents after the first hold the index and the untracked files.
+            commits.extend(trees.objects.commit(&stash)?.parents.into_iter().skip(1));
+            commits.push(stash);
+        }
+        for commit in commits {
+            let tree = trees.of_commit(&commit)?;
             for folder in subfolders(&mut trees, &tree, &self.own_folder)? {
                 found.extend(subfolders(&mut trees, &tree, &folder)?);
             }

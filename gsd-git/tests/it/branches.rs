@@ -136,3 +136,15 @@ fn merged_published_or_rewritten_history_is_not_folded() {
         assert_eq!(project.visible_state(), before);
     }
 }
+
+#[test]
+fn own_folders_are_found_in_every_stash() {
+    let project = Project::new();
+    project.sh("mkdir -p .gsd/goals/untracked; echo 1 > .gsd/goals/untracked/goal; git stash -qu
+        mkdir -p .gsd/goals/staged; echo 2 > .gsd/goals/staged/goal; git add .; git stash -q; rm -rf .gsd/goals");
+    let found = project.repo.own_folders_anywhere().unwrap();
+    assert_eq!(
+        Vec::from_iter(found),
+        [".gsd/goals/staged", ".gsd/goals/untracked"]
+    );
+}

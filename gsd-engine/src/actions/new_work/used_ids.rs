@@ -1,4 +1,4 @@
-//! The ids that other branches and worktrees have taken, which a new goal must not get.
+//! The ids that other branches, stashes and worktrees have taken, which a new goal must not get.
 
 use std::fs::File;
 
