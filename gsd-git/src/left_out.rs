@@ -12,7 +12,7 @@ use crate::paths::{self, GitPath};
 use crate::snapshot::Scope;
 use crate::status::{FileStatus, State};
 use crate::tree::{Entry, Trees};
-use crate::{Oid, Repo, Result, program};
+use crate::{Oid, Repo, Result, Snapshot, program};
 
 /// A new file or folder that is not ignored, and that a snapshot does not hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +100,34 @@ pub(crate) fn looks_generated(folder: &Path) -> bool {
         || GENERATED_MARKERS
             .iter()
             .any(|marker| folder.join(marker).exists())
+}
+
+impl Repo {
+    /// The files that differ between two snapshots and are over 50 MB in the second, but not in its commit.
+    pub fn newly_large(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
+        let mut trees = self.trees();
+        let head_tree = trees.of_commit(&after.head)?;
+        let mut large = Vec::new();
+        for file in self.differences(&before.tree, &after.tree)? {
+            if is_large(&mut trees, file.new)? {
+                let committed = trees.find(&head_tree, &file.path)?;
+                if !is_large(&mut trees, committed)? {
+                    large.push(file.path);
+                }
+            }
+        }
+        Ok(self.listed(large))
+    }
+}
+
+/// Judged as git stores it, so a file under Git LFS is small.
+fn is_large(trees: &mut Trees<'_>, entry: Option<Entry>) -> Result<bool> {
+    match entry {
+        Some(file) if !file.is_folder() && !file.is_submodule() => {
+            Ok(trees.objects.size(&file.id)? > LARGEST_FILE)
+        }
+        _ => Ok(false),
+    }
 }
 
 /// Tells the files that belong in a snapshot from those that do not. What HEAD holds always belongs.

@@ -104,6 +104,20 @@ impl Objects<'_> {
         })
     }
 
+    /// How many bytes an object has.
+    pub(crate) fn size(&mut self, id: &Oid) -> Result<u64> {
+        let by_library = || {
+            let store = self.library.as_ref()?.odb().ok()?;
+            let (size, _) = store.read_header(library_id(id)?).ok()?;
+            Some(size)
+        };
+        let size = match by_library() {
+            Some(size) => size,
+            None => self.read(id)?.len(),
+        };
+        Ok(u64::try_from(size).unwrap_or(u64::MAX))
+    }
+
     pub(crate) fn has(&mut self, id: &Oid) -> Result<bool> {
         match self.read(id) {
             Ok(_) => Ok(true),

@@ -204,6 +204,10 @@ impl Gate<'_> {
             evidence
                 .findings
                 .extend(newly_left_out(checkpoint, &snapshot));
+            for path in repo.newly_large(checkpoint, &snapshot)? {
+                let message = "is now over 50 MB, and code hosts may refuse a commit that holds it";
+                (evidence.findings).push(Finding::warning("large-file", path, message));
+            }
             self.workspace.secrets().refuse_in(&changes, &mut evidence);
         }
         Ok(Checked {

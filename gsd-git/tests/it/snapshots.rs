@@ -218,3 +218,24 @@ fn a_users_keys_and_settings_are_not_committed_with_the_plans() {
     );
     assert_eq!(project.repo.snapshot().unwrap().left_out.len(), 3);
 }
+
+#[test]
+fn a_tracked_or_staged_file_is_named_when_it_first_passes_the_limit() {
+    let project = Project::new();
+    let grow = |name: &str, size: u64| {
+        let file = std::fs::File::create(project.root.join(name)).unwrap();
+        file.set_len(size).unwrap();
+    };
+    let before = project.repo.snapshot().unwrap();
+    grow("a.txt", 50_000_001);
+    grow("staged.log", 50_000_001);
+    project.sh("git add staged.log; echo more >> b.txt");
+    let after = project.repo.snapshot().unwrap();
+    let large = project.repo.newly_large(&before, &after).unwrap();
+    assert_eq!(large, ["a.txt", "staged.log"]);
+
+    project.sh("git commit -qam large");
+    grow("a.txt", 50_000_002);
+    let later = project.repo.snapshot().unwrap();
+    assert!(project.repo.newly_large(&after, &later).unwrap().is_empty());
+}
