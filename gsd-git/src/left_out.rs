@@ -228,7 +228,11 @@ impl<'a> Filter<'a> {
     }
 
     /// Whether `git add` has staged a nested repository. No clone could fill it in, unless `.gitmodules` names it.
-    fn is_stray_gitlink(&self, trees: &mut Trees<'_>, file: &FileStatus) -> Result<bool> {
+    pub(crate) fn is_stray_gitlink(
+        &self,
+        trees: &mut Trees<'_>,
+        file: &FileStatus,
+    ) -> Result<bool> {
         let is_gitlink = file.in_index.as_ref().is_some_and(Entry::is_submodule);
         if !is_gitlink || !self.repo.on_disk(&file.path).is_dir() {
             return Ok(false);

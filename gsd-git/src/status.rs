@@ -144,13 +144,17 @@ impl Repo {
     /// The tracked code with uncommitted changes, staged or not. It writes nothing.
     pub fn dirty_tracked(&self) -> Result<Vec<String>> {
         let status = Status::read(self.git_read("status"), Untracked::Skipped, None)?;
-        Ok(self.listed(
-            status
-                .files
-                .iter()
-                .map(|file| &file.path)
-                .filter(|path| self.is_code(path)),
-        ))
+        let mut trees = self.trees();
+        let head_tree = status.head.map(|head| trees.of_commit(&head)).transpose()?;
+        let filter = Filter::new(self, head_tree, Scope::Everything);
+        let mut dirty = Vec::new();
+        for file in status.files {
+            // A nested repository is not tracked just because `git add` has staged it.
+            if self.is_code(&file.path) && !filter.is_stray_gitlink(&mut trees, &file)? {
+                dirty.push(file.path);
+            }
+        }
+        Ok(self.listed(dirty))
     }
 
     pub(crate) fn uncommitted_files(&self) -> Result<Vec<GitPath>> {

@@ -196,6 +196,7 @@ fn a_staged_repository_is_left_out_until_gitmodules_names_it() {
         .task("git init -q lib; git -C lib commit -q --allow-empty -m start; git add -A")
         .unwrap();
     assert_eq!(project.sh("git ls-tree HEAD lib"), "");
+    assert!(project.repo.dirty_tracked().unwrap().is_empty());
     let left_out = project.repo.snapshot().unwrap().left_out;
     assert_eq!(left_out[0].path, "lib");
     assert_eq!(left_out[0].reason, gsd_git::LeftOutReason::NestedRepository);
