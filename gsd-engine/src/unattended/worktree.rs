@@ -86,7 +86,8 @@ fn slug(goal: &str) -> String {
 }
 
 /// Gives a new worktree the planning files that no commit holds: the settings, the registers and the `carried` item's.
-/// Where plans are never committed, it gets every item's.
+/// Where plans are never committed, it gets every item's. From another branch than the trunk, it gets only the carried
+/// files that it lacks.
 pub(super) fn copy_plans(
     home: &Gsd,
     checkout: &Gsd,
@@ -95,16 +96,18 @@ pub(super) fn copy_plans(
 ) -> Result<BTreeMap<String, String>> {
     let repo = home.workspace.repo()?;
     let project = home.project();
+    let there = checkout.project();
+    let mut carried_files = carried.map(|id| project.files_of(id)).unwrap_or_default();
     let paths = if !repo.commits_own_folder()? || !project.preferences().git.commit_docs {
         planning_files(&project)
     } else if repo.head()?.branch.as_deref() == Some(trunk) {
         let mut paths = shared_files(&project);
-        paths.extend(carried.into_iter().flat_map(|id| project.files_of(id)));
+        paths.extend(carried_files);
         paths
     } else {
-        Vec::new()
+        carried_files.retain(|path| there.read(path).is_none());
+        carried_files
     };
-    let there = checkout.project();
     let mut edits = Edits::default();
     let mut copied = BTreeMap::new();
     for path in paths {
@@ -178,6 +181,11 @@ pub(super) fn ready(home: &Gsd, run: &mut BranchRun, id: &ItemId) -> Result<Gsd>
             repo.create_branch(&branch, &commit)?;
         }
         repo.switch(&branch)?;
+    }
+    // A branch that was kept from an earlier run may never have had the item committed.
+    if checkout.project().status(id).is_none() {
+        let copied = copy_plans(home, &checkout, "", Some(id))?;
+        worktree.copied.extend(copied);
     }
     // Read from the person's checkout, where they would fix it.
     run_worktree_setup(

@@ -306,3 +306,17 @@ fn a_failed_setup_spends_nothing_and_a_deleted_worktree_is_made_again() {
     assert!(world.has("a.txt"));
     assert_cleared(&world);
 }
+
+#[test]
+fn a_goal_that_was_queued_off_the_trunk_reaches_each_of_its_worktrees() {
+    let world = World::short();
+    world.prefer("git:\n  main_branch: main\nworktree_setup: exit 3");
+    world.git(&["switch", "-qc", "side"]);
+    world.gsd.new_milestone(SHORT_GOAL, None).unwrap();
+    let agent = Script::good();
+    for _ in 0..2 {
+        blocked(run(&world, Kind::Milestone, "", &agent, &in_worktree()));
+        assert_eq!(worktree_of(&world, "M001").status_of("M001"), "open");
+        unattended::discard(&world.gsd, "M001").unwrap();
+    }
+}
