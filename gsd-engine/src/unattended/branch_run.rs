@@ -171,6 +171,34 @@ impl BranchRun {
             .then(|| in_checkout(gsd, &worktree.root))
     }
 
+    /// The project in its worktree, or else in the person's checkout.
+    pub(super) fn checkout(&self, home: &Gsd) -> Gsd {
+        self.open(home).unwrap_or_else(|| home.clone())
+    }
+
+    /// Whether its work is done, whichever branch the person has checked out.
+    pub(super) fn is_finished(&self, home: &Gsd) -> Result<bool> {
+        let Some(id) = &self.id else {
+            return Ok(false);
+        };
+        let project = self.checkout(home).project();
+        let is_done = project.status(id) == Some(Status::Done);
+        if is_done || self.open(home).is_some() {
+            return Ok(is_done);
+        }
+        let repo = home.workspace.repo()?;
+        let (Some(head), Some(own)) = (repo.head()?.commit, repo.branch_tip(&branch_of(id))?)
+        else {
+            return Ok(false);
+        };
+        // Only the name is compared: in the flat layout, the folder is named after a title that only the branch has.
+        let summary = PathBuf::from(project.path(id, Document::Summary));
+        let changed = repo.own_changes(&repo.snapshot_of(&head)?, &repo.snapshot_of(&own)?)?;
+        Ok(changed
+            .iter()
+            .any(|path| Path::new(path).file_name() == summary.file_name()))
+    }
+
     /// Whether nothing is left to go on with: it has no branch, and no checkout has its plan.
     pub(super) fn is_gone(&self, home: &Gsd) -> bool {
         let has_branch = || {
@@ -201,8 +229,7 @@ impl BranchRun {
         ) else {
             return Ok(false);
         };
-        let checkout = self.open(gsd).unwrap_or_else(|| gsd.clone());
-        let project = checkout.project();
+        let project = self.checkout(gsd).project();
         let summary = [project.path(id, Document::Summary)];
         let on_trunk = repo.read_committed(&trunk, &summary)?;
         Ok(project.status(id) == Some(Status::Done)

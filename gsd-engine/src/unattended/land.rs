@@ -57,6 +57,9 @@ fn land_run(
     if is_only_left_to_clear(home, run, id)? {
         return finish(home, run, id, None);
     }
+    if !run.is_finished(home)? {
+        return Err(not_finished(id));
+    }
     let checkout = worktree::ready(home, run, id)?;
     let lander = Lander {
         home,
@@ -189,6 +192,14 @@ fn no_run(subject: &str) -> Error {
     .into()
 }
 
+fn not_finished(id: &ItemId) -> Error {
+    let hint = format!(
+        "Go on with `{}`, or give it up with `gsd land {id} --discard`.",
+        remedy::resume(id, Remedy::RUN_AGAIN)
+    );
+    Refusal::of(RefusalKind::NotReady, format!("{id} is not finished"), hint).into()
+}
+
 /// The branches of an item's slices that have begun and not landed.
 pub(super) fn open_slice_branches(checkout: &Gsd, id: &ItemId) -> Result<Vec<String>> {
     let project = checkout.project();
@@ -254,17 +265,7 @@ impl Lander<'_> {
                 .workspace
                 .write(|journal| journal.branches().require_on(&self.branch));
         }
-        let hint = format!(
-            "Go on with `{}`, or give it up with `gsd land {} --discard`.",
-            remedy::resume(self.id, Remedy::RUN_AGAIN),
-            self.id
-        );
-        Err(Refusal::of(
-            RefusalKind::NotReady,
-            format!("{} is not finished", self.id),
-            hint,
-        )
-        .into())
+        Err(not_finished(self.id))
     }
 
     fn is_on_trunk(&self, repo: &Repo) -> Result<bool> {

@@ -99,6 +99,7 @@ struct Request<'a> {
     item: Option<ItemId>,
     /// The root of the checkout in which the command was given.
     called_in: PathBuf,
+    allow_dirty: bool,
     how: &'a Unattended,
 }
 
@@ -177,6 +178,7 @@ fn read_request<'a>(
         spec: options.spec.clone(),
         item: options.milestone.as_ref().map(ItemId::from),
         called_in: gsd.root().to_owned(),
+        allow_dirty: options.allow_dirty,
         how,
     };
     if let Some(number) = how.issue {

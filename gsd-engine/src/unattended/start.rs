@@ -1,11 +1,14 @@
 //! Finding the run that a command means, or starting one on a branch of its own.
 
 use gsd_core::model::Status;
-use gsd_core::{Blocked, Document, ItemId, Refusal, RefusalKind, Remedy, rules};
+use gsd_core::{
+    Blocked, Document, ItemId, Refusal, RefusalKind, Remedy, RunCommand, RunOption, rules,
+};
 use gsd_git::Repo;
 
 use super::branch_run::{BranchRun, BranchRuns, branch_of, in_checkout, item_of};
-use super::{Kind, Request, issue, worktree};
+use super::{Kind, Request, issue, remedy, worktree};
+use crate::launches::backup::named;
 use crate::runner::lock;
 use crate::{Error, Gsd, Result};
 
@@ -153,6 +156,7 @@ fn start(home: &Gsd, request: &Request, record: &mut BranchRuns) -> Result<Branc
     if let Some(id) = &known {
         has_branch = repo.branch_tip(&branch_of(id))?.is_some() || repo.track(&branch_of(id))?;
         if !has_branch {
+            require_open(home, id)?;
             require_movable(home, id)?;
         }
     }
@@ -192,6 +196,9 @@ fn start(home: &Gsd, request: &Request, record: &mut BranchRuns) -> Result<Branc
         }
         None => {
             let _alone = lock::take(&home.workspace)?;
+            if !request.allow_dirty {
+                require_clean(home, request)?;
+            }
             repo.switch(&run.trunk)?;
             home.clone()
         }
@@ -226,9 +233,58 @@ fn start(home: &Gsd, request: &Request, record: &mut BranchRuns) -> Result<Branc
     Ok(run)
 }
 
+/// The runner would stop for uncommitted changes too, but only once the goal is queued and its branch checked out.
+fn require_clean(home: &Gsd, request: &Request) -> Result<()> {
+    let dirty = home.workspace.write(|journal| {
+        let mut dirty = journal.repo()?.dirty_tracked()?;
+        dirty.retain(|path| !journal.work().stray_changes.contains(path));
+        Ok(dirty)
+    })?;
+    if dirty.is_empty() {
+        return Ok(());
+    }
+    let reason = format!(
+        "there are uncommitted changes to {}. Commit them, or let gsd work around them",
+        named(&dirty)
+    );
+    Err(again_allowing_dirty(request, reason).into())
+}
+
+/// A stop whose remedy makes the whole request again, since nothing of it is on record.
+fn again_allowing_dirty(request: &Request, reason: String) -> Blocked {
+    let command = match request.kind {
+        Kind::Milestone => RunCommand::Auto,
+        Kind::Quick => RunCommand::Quick,
+        Kind::Fix => RunCommand::Fix,
+    };
+    let goal = request.goal.clone().filter(|_| request.how.issue.is_none());
+    let option = Some(RunOption::AllowDirty { goal });
+    let mut again = Remedy::Run { command, option };
+    if let Some(id) = &request.item {
+        again = remedy::resume(id, again);
+    }
+    let mut blocked = Blocked::until(reason, again);
+    if let Some(number) = request.how.issue {
+        blocked.remedy += &format!(" --issue {number}");
+    }
+    blocked.remedy += " --pr";
+    blocked
+}
+
+/// Only work that is still to do gets a branch.
+fn require_open(home: &Gsd, id: &ItemId) -> Result<()> {
+    let (_, status) = rules::find(&home.project(), &id.to_string())?;
+    let hint = match status {
+        Status::Open => return Ok(()),
+        Status::Parked => format!("Put it back in the queue with `gsd unpark {id}`."),
+        _ => "`gsd status` shows what comes next.".to_owned(),
+    };
+    let message = format!("{id} is {status}, so there is nothing to work on");
+    Err(Refusal::of(RefusalKind::NotReady, message, hint).into())
+}
+
 /// Work that has begun in the person's checkout stays there.
 fn require_movable(home: &Gsd, id: &ItemId) -> Result<()> {
-    rules::find(&home.project(), &id.to_string())?;
     let status = home.status()?;
     let on_its_slice = home
         .workspace

@@ -202,3 +202,26 @@ fn a_missing_remote_program_or_login_is_found_before_anything_is_written() {
         assert!(!world.has(".gsd"));
     }
 }
+
+#[test]
+fn a_dirty_tree_stops_a_run_before_it_has_a_goal_or_a_branch() {
+    let world = with_remote();
+    world.write("README.md", "Half an edit\n");
+    let before = refs_and_changes(&world);
+    let agent = writing("a.txt", "a\n");
+    let stop = blocked(run(&world, Kind::Quick, "", &agent, &from_issue()));
+    assert_eq!(stop.remedy, "gsd quick --allow-dirty --issue 12 --pr");
+    assert_eq!(refs_and_changes(&world), before);
+    assert_eq!(shown_stop(&world), Some(stop));
+}
+
+#[test]
+fn a_refusal_to_land_unfinished_work_leaves_the_trunk_checked_out() {
+    let world = with_remote();
+    let agent = asking("Which font?");
+    blocked(run(&world, Kind::Quick, "", &agent, &from_issue()));
+    world.git(&["switch", "-q", "main"]);
+    let error = unattended::land(&world.gsd, Some("Q001"), None).unwrap_err();
+    assert_eq!(error.refusal_kind(), Some(RefusalKind::NotReady));
+    assert_eq!(world.git(&["branch", "--show-current"]), "main");
+}

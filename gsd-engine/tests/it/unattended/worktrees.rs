@@ -320,3 +320,15 @@ fn a_goal_that_was_queued_off_the_trunk_reaches_each_of_its_worktrees() {
         unattended::discard(&world.gsd, "M001").unwrap();
     }
 }
+
+#[test]
+fn a_parked_milestone_gets_no_worktree() {
+    let world = World::short();
+    let id = world.gsd.new_milestone(SHORT_GOAL, None).unwrap();
+    world.gsd.park(Some("M001"), "Not now").unwrap();
+    let mut options = RunOptions::new(Script::good());
+    options.milestone = Some(id);
+    let error = unattended::run(&world.gsd, Kind::Milestone, &options, &in_worktree()).unwrap_err();
+    assert!(error.hint().contains("gsd unpark M001"), "{error}");
+    assert_cleared(&world);
+}
