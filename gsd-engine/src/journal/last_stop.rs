@@ -38,12 +38,6 @@ pub(crate) struct LastStop {
     /// The changes that are in the way, if that is all that is wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     uncommitted: Option<Uncommitted>,
-    /// The branch that it is about, if no commit can fix the problem.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    while_on: Option<String>,
-    /// The item that could not be landed or get its pull request, if that is what stopped.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) undelivered: Option<ItemId>,
 }
 
 /// Uncommitted changes that stopped a run.
@@ -95,8 +89,6 @@ impl LastStop {
             until_on: None,
             uncommitted: None,
             watched: files.into_iter().map(with_time).collect(),
-            while_on: None,
-            undelivered: None,
         }
     }
 
@@ -123,22 +115,6 @@ impl LastStop {
             until_on: Some(branch.to_owned()),
             uncommitted: None,
             watched: Vec::new(),
-            while_on: None,
-            undelivered: None,
-        }
-    }
-
-    /// A stop that holds while a branch is checked out and `unit` is due, whatever is committed.
-    pub(crate) fn while_on(branch: String, unit: Option<Unit>, blocked: Blocked) -> Self {
-        Self {
-            unit,
-            blocked,
-            head: None,
-            until_on: None,
-            uncommitted: None,
-            watched: Vec::new(),
-            while_on: Some(branch),
-            undelivered: None,
         }
     }
 
@@ -154,11 +130,6 @@ impl LastStop {
     pub(crate) fn still_holds(&self, workspace: &Workspace, next: Option<&Unit>) -> bool {
         if let Some(branch) = &self.until_on {
             return workspace.branch_from_head_file().as_ref() != Some(branch);
-        }
-        if self.while_on.is_some() {
-            let head = workspace.repo().ok().and_then(|repo| repo.head().ok());
-            let branch = head.and_then(|head| head.branch);
-            return branch == self.while_on && self.unit.as_ref() == next;
         }
         if let Some(changes) = &self.uncommitted {
             return self.unit.as_ref() == next

@@ -8,6 +8,7 @@ use gsd_core::{Document, ItemId, Store, Writer};
 use gsd_git::Repo;
 use serde::{Deserialize, Serialize};
 
+use super::delivery_stop::Undelivered;
 use crate::branches::milestone_branch;
 use crate::workspace::Workspace;
 use crate::{Gsd, Result};
@@ -15,7 +16,7 @@ use crate::{Gsd, Result};
 const RECORD: &str = "branch-runs.json";
 
 /// A milestone or quick task that lands on a branch of its own, from its start until `gsd land`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct BranchRun {
     /// `None` only while the run is being set up, which happens under the lock.
@@ -28,6 +29,7 @@ pub(super) struct BranchRun {
     pub(super) home: PathBuf,
     pub(super) worktree: Option<Worktree>,
     pub(super) pull_request: Option<String>,
+    pub(super) undelivered: Option<Undelivered>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gsd_core::ledger::{Budget, Cost, Entry, Ledger, Spend};
 use gsd_core::model::Status as ItemStatus;
-use gsd_core::{ItemId, Refusal, RefusalKind, Remedy, rules};
+use gsd_core::{Blocked, ItemId, Refusal, RefusalKind, Remedy, rules};
 use serde::Serialize;
 
 use super::branch_run::{BranchRun, BranchRuns, branch_of, home_root, in_checkout};
@@ -53,7 +53,7 @@ pub fn worktree_runs(gsd: &Gsd) -> Result<Vec<WorktreeRun>> {
             .blocked
             .map(|blocked| remedy::from_home(blocked, &id, checkout.root()));
         let finished = project.status(&id).is_some_and(ItemStatus::is_closed);
-        let undelivered = delivery_stop::of(&checkout.workspace)?.filter(|_| !status.running);
+        let undelivered = delivery_stop::of(gsd, &run)?.filter(|_| !status.running);
         if let Some(blocked) = &undelivered {
             status.position = status.position.blocked_by(blocked.clone());
         }
@@ -107,16 +107,42 @@ pub fn project_status(gsd: &Gsd) -> Result<Status> {
             run.status.running,
         )
     });
-    if let Some(run) = most_urgent
+    if !status.running
+        && status.position.blocked.is_none()
+        && let Some(blocked) = undelivered_here(gsd)?
+    {
+        status.position = status.position.blocked_by(blocked);
+    } else if let Some(run) = most_urgent
         && !status.running
         && !has_own_work(gsd)?
-        && delivery_stop::of(&gsd.workspace)?.is_none()
     {
         status = run.status.clone();
         status.running |= run.waiting && status.position.blocked.is_none();
     }
     status.attention = attention;
     Ok(status)
+}
+
+/// What holds up the oldest finished run that was made in this checkout. Other work in hand comes first, on a branch
+/// that does not have the run's item.
+fn undelivered_here(gsd: &Gsd) -> Result<Option<Blocked>> {
+    for run in BranchRuns::read(&gsd.workspace)? {
+        let root = run
+            .worktree
+            .as_ref()
+            .map_or(&run.home, |worktree| &worktree.root);
+        if root.as_path() != gsd.root() {
+            continue;
+        }
+        let Some(blocked) = delivery_stop::of(gsd, &run)? else {
+            continue;
+        };
+        let status = run.id.as_ref().and_then(|id| gsd.project().status(id));
+        if status.is_some() || !has_own_work(gsd)? {
+            return Ok(Some(blocked));
+        }
+    }
+    Ok(None)
 }
 
 /// Where one item stands. A quick task's checkout may also have a milestone due, which is not its business.

@@ -1,80 +1,146 @@
-//! Making sure that `status` shows why a run's work did not land, or has no pull request.
+//! Making sure that `status` shows why a run's finished work did not land, or has no pull request.
 //!
-//! The stop is the last stop of the run's checkout. Its remedy works from the person's checkout as it stands.
+//! The reason is kept with the run, so it outlasts other runs and a switch of branch. Its remedy works from the
+//! person's checkout as it stands.
 
 use gsd_core::{Blocked, ItemId, RefusalKind, Remedy};
+use gsd_git::Oid;
+use serde::{Deserialize, Serialize};
 
-use super::branch_run::branch_of;
+use super::branch_run::{BranchRun, BranchRuns, branch_of, home_root};
 use crate::journal::LastStop;
 use crate::runner::{error_as_stop, fault_as_stop, files_to_watch};
 use crate::workspace::Workspace;
-use crate::{Error, Result};
+use crate::{Error, Gsd, Result};
 
-/// What has stopped a landing or a pull request in this checkout, if it still holds.
-pub(super) fn of(checkout: &Workspace) -> Result<Option<Blocked>> {
-    let last_stop = checkout.work()?.last_stop;
-    let Some(stop) = last_stop.filter(|stop| stop.undelivered.is_some()) else {
+/// A delivery that was asked for, and has not happened.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Undelivered {
+    /// The work is to get a pull request once it is finished.
+    PullRequestWanted,
+    PullRequestFailed(Blocked),
+    LandingStopped {
+        stop: Box<LastStop>,
+        /// The trunk's tip at the time.
+        trunk: Option<Oid>,
+    },
+}
+
+/// What keeps a run's finished work from being delivered. It starts git only if a delivery is outstanding.
+pub(super) fn of(home: &Gsd, run: &BranchRun) -> Result<Option<Blocked>> {
+    let (Some(id), Some(undelivered)) = (&run.id, &run.undelivered) else {
         return Ok(None);
     };
-    let due = checkout.lookup().position().next;
-    let still_holds = stop.still_holds(checkout, due.as_ref());
-    Ok(still_holds.then_some(stop.blocked))
+    if !run.is_finished(home)? {
+        return Ok(None);
+    }
+    let repo = home.workspace.repo()?;
+    let (Some(own_tip), Some(trunk_tip)) = (
+        repo.branch_tip(&branch_of(id))?,
+        repo.branch_tip(&run.trunk)?,
+    ) else {
+        return Ok(None);
+    };
+    if repo.is_ancestor(&own_tip, &trunk_tip)? || run.is_merged(home, &repo)? {
+        return Ok(None);
+    }
+    let checkout = run.checkout(home).workspace;
+    let blocked = match undelivered {
+        Undelivered::PullRequestWanted => {
+            let reason = format!("{id} is finished, and waits for its pull request");
+            Blocked::until(reason, pull_request_from(&checkout, id)?)
+        }
+        Undelivered::PullRequestFailed(blocked) => match blocked.typed_remedy() {
+            remedy if remedy == pull_request(id) => {
+                Blocked::until(blocked.reason.clone(), pull_request_from(&checkout, id)?)
+            }
+            _ => blocked.clone(),
+        },
+        Undelivered::LandingStopped { stop, trunk } => {
+            let due = checkout.lookup().position().next;
+            if trunk.as_ref() == Some(&trunk_tip) && stop.still_holds(&checkout, due.as_ref()) {
+                stop.blocked.clone()
+            } else {
+                let reason =
+                    format!("the last landing of {id} stopped, and things have changed since");
+                Blocked::until(reason, Remedy::Land(id.clone()))
+            }
+        }
+    };
+    Ok(Some(blocked))
 }
 
 /// Records the error that ended a landing, if it is a stop.
 pub(super) fn record_landing(
-    home: &Workspace,
-    checkout: &Workspace,
+    home: &Gsd,
+    run: &BranchRun,
     id: &ItemId,
     error: &Error,
 ) -> Result<()> {
-    let Some(blocked) = stop_for(checkout, error, Remedy::Land(id.clone())) else {
+    let checkout = run.checkout(home).workspace;
+    let Some(blocked) = stop_for(&checkout, error, Remedy::Land(id.clone())) else {
         return Ok(());
     };
     let due = checkout.lookup().position().next;
     let stop = match blocked.typed_remedy() {
-        // The command stays right however the trunk moves, as it does when the next run lands.
+        // Only a change to the branch or to the trunk bears on these.
         Remedy::Land(_) | Remedy::LandWithAgent(_) => {
-            LastStop::in_checkout(checkout, due, blocked, Vec::new())
+            LastStop::in_checkout(&checkout, due, blocked, Vec::new())
         }
         // Any other may be carried out in either checkout.
         _ => {
-            let mut files = files_to_watch(checkout)?;
-            files.extend(files_to_watch(home)?);
-            files.extend(LastStop::git_state_of(home));
-            LastStop::new(checkout, due, blocked, files)
+            let mut files = files_to_watch(&checkout)?;
+            files.extend(files_to_watch(&home.workspace)?);
+            files.extend(LastStop::git_state_of(&home.workspace));
+            LastStop::new(&checkout, due, blocked, files)
         }
     };
-    keep(checkout, id, stop)
+    let undelivered = Undelivered::LandingStopped {
+        stop: Box::new(stop),
+        trunk: home.workspace.repo()?.branch_tip(&run.trunk)?,
+    };
+    keep(home, run, undelivered)
 }
 
 /// Records the error that left finished work without its pull request, if it is a stop.
-pub(super) fn record_pull_request(checkout: &Workspace, id: &ItemId, error: &Error) -> Result<()> {
-    let again = Remedy::Shell(format!("gsd pr {id}"));
+pub(super) fn record_pull_request(
+    home: &Gsd,
+    run: &BranchRun,
+    id: &ItemId,
+    error: &Error,
+) -> Result<()> {
     let blocked = match error {
-        // Nothing else on record says that a pull request was wanted, so the work would look delivered.
         Error::Interrupted => {
             let reason = format!("the pull request for {id} was interrupted");
-            Some(Blocked::until(reason, again))
+            Some(Blocked::until(reason, pull_request(id)))
         }
-        _ => stop_for(checkout, error, again),
+        _ => stop_for(&run.checkout(home).workspace, error, pull_request(id)),
     };
-    let Some(blocked) = blocked else {
-        return Ok(());
-    };
-    let due = checkout.lookup().position().next;
-    let stop = LastStop::while_on(branch_of(id), due, blocked);
-    keep(checkout, id, stop)
+    match blocked {
+        Some(blocked) => keep(home, run, Undelivered::PullRequestFailed(blocked)),
+        None => Ok(()),
+    }
 }
 
-/// Drops the stop of an item that is now delivered, or given up.
-pub(super) fn forget(checkout: &Workspace, id: &ItemId) -> Result<()> {
-    let last_stop = checkout.work()?.last_stop;
-    let undelivered = last_stop.and_then(|stop| stop.undelivered);
-    if undelivered.as_ref() != Some(id) {
-        return Ok(());
+fn pull_request(id: &ItemId) -> Remedy {
+    Remedy::Shell(format!("gsd pr {id}"))
+}
+
+/// `gsd pr` reads the work from the checkout, which must be on its branch.
+fn pull_request_from(checkout: &Workspace, id: &ItemId) -> Result<Remedy> {
+    let branch = branch_of(id);
+    if checkout.repo()?.head()?.branch.as_ref() == Some(&branch) {
+        return Ok(pull_request(id));
     }
-    checkout.update(|work| work.last_stop = None)
+    let mut switch = Remedy::Switch(branch);
+    if home_root(checkout).is_some() {
+        switch = Remedy::InFolder {
+            folder: checkout.root().display().to_string(),
+            remedy: Box::new(switch),
+        };
+    }
+    Ok(Remedy::Sequence(vec![switch, pull_request(id)]))
 }
 
 /// The stop for an error that the command `again` would meet too. A wrong request is none.
@@ -94,7 +160,8 @@ fn stop_for(checkout: &Workspace, error: &Error, again: Remedy) -> Option<Blocke
     })
 }
 
-fn keep(checkout: &Workspace, id: &ItemId, mut stop: LastStop) -> Result<()> {
-    stop.undelivered = Some(id.clone());
-    checkout.update(|work| work.last_stop = Some(stop))
+fn keep(home: &Gsd, run: &BranchRun, undelivered: Undelivered) -> Result<()> {
+    let mut run = run.clone();
+    run.undelivered = Some(undelivered);
+    BranchRuns::lock(&home.workspace)?.put(&run)
 }

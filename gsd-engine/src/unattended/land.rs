@@ -41,9 +41,8 @@ pub fn land(gsd: &Gsd, id: Option<&str>, resolver: Option<&RunOptions>) -> Resul
     let home = home(gsd);
     let result = land_run(&home, &mut run, &id, resolver);
     if let Err(error) = &result {
-        let checkout = run.open(&home).unwrap_or_else(|| home.clone());
         // The stop matters more than a failure to record it.
-        let _ = delivery_stop::record_landing(&home.workspace, &checkout.workspace, &id, error);
+        let _ = delivery_stop::record_landing(&home, &run, &id, error);
     }
     result
 }
@@ -95,7 +94,6 @@ fn finish(home: &Gsd, run: &BranchRun, id: &ItemId, verdict: Option<Verdict>) ->
         repo.archive_branch(&branch_of(id))?;
     }
     BranchRuns::lock(&home.workspace)?.remove(run)?;
-    delivery_stop::forget(&home.workspace, id)?;
     home.workspace.write(|journal| {
         journal.mark_plans_changed();
         Ok(())
@@ -123,7 +121,6 @@ pub fn discard(gsd: &Gsd, id: &str) -> Result<ItemId> {
         .transpose()?;
     worktree::clear_away(&home, &run)?;
     BranchRuns::lock(&home.workspace)?.remove(&run)?;
-    delivery_stop::forget(&home.workspace, &id)?;
     Ok(id)
 }
 

@@ -58,7 +58,7 @@ pub fn open_pull_request(gsd: &Gsd, id: Option<&str>) -> Result<PullRequest> {
     gsd.require_person("pr")?;
     let (run, id) = land::choose(gsd, id)?;
     let home = home(gsd);
-    let checkout = run.open(&home).unwrap_or_else(|| home.clone());
+    let checkout = run.checkout(&home);
     let repo = checkout.workspace.repo()?;
     let project = checkout.project();
     let branch = branch_of(&id);
@@ -80,16 +80,15 @@ pub fn open_pull_request(gsd: &Gsd, id: Option<&str>) -> Result<PullRequest> {
         )
         .into());
     }
-    let result = publish(&home, &checkout, run, &id);
+    let result = publish(&home, &checkout, run.clone(), &id);
     // Unfinished work is not held up by its draft, and may have a stop of its own to show.
     if let Err(error) = &result
         && project.status(&id) == Some(Status::Done)
     {
         // The stop matters more than a failure to record it.
-        let _ = delivery_stop::record_pull_request(&checkout.workspace, &id, error);
+        let _ = delivery_stop::record_pull_request(&home, &run, &id, error);
     }
     let request = result?;
-    delivery_stop::forget(&checkout.workspace, &id)?;
     gsd.workspace.emit(Event::PullRequest {
         id,
         url: request.url.clone(),
@@ -131,6 +130,9 @@ fn publish(home: &Gsd, checkout: &Gsd, mut run: BranchRun, id: &ItemId) -> Resul
         })?,
     };
     run.pull_request = Some(url.clone());
+    if is_finished {
+        run.undelivered = None;
+    }
     BranchRuns::lock(&home.workspace)?.put(&run)?;
     Ok(PullRequest {
         id: id.clone(),

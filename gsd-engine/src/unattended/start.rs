@@ -7,6 +7,7 @@ use gsd_core::{
 use gsd_git::Repo;
 
 use super::branch_run::{BranchRun, BranchRuns, branch_of, in_checkout, item_of};
+use super::delivery_stop::Undelivered;
 use super::{Kind, Request, issue, remedy, worktree};
 use crate::launches::backup::named;
 use crate::runner::lock;
@@ -23,16 +24,19 @@ pub(super) fn branch_run(home: &Gsd, request: &Request) -> Result<Option<BranchR
     home.workspace.repo()?.require_identity()?;
     let mut record = BranchRuns::lock(&home.workspace)?;
     clear_half_made(home, &mut record)?;
-    match find(home, request, &record.runs)? {
-        Some(mut run) if request.how.worktree && run.worktree.is_none() => {
-            run.worktree = Some(worktree::choose_folder(home, &run.goal, &record.runs)?);
-            require_not_checked_out(home, &run)?;
-            record.put(&run)?;
-            Ok(Some(run))
-        }
-        Some(run) => Ok(Some(run)),
-        None => start(home, request, &mut record).map(Some),
+    let Some(mut run) = find(home, request, &record.runs)? else {
+        return start(home, request, &mut record).map(Some);
+    };
+    if request.how.worktree && run.worktree.is_none() {
+        run.worktree = Some(worktree::choose_folder(home, &run.goal, &record.runs)?);
+        require_not_checked_out(home, &run)?;
+        record.put(&run)?;
     }
+    if request.how.pull_request {
+        run.undelivered = Some(Undelivered::PullRequestWanted);
+        record.put(&run)?;
+    }
+    Ok(Some(run))
 }
 
 /// A record with no id, seen under the lock, is that of a start that was cut short. Nothing was spent on it.
@@ -169,6 +173,10 @@ fn start(home: &Gsd, request: &Request, record: &mut BranchRuns) -> Result<Branc
         issue: request.how.issue,
         home: home.root().to_owned(),
         trunk,
+        undelivered: request
+            .how
+            .pull_request
+            .then_some(Undelivered::PullRequestWanted),
         ..BranchRun::default()
     };
     if request.how.worktree {

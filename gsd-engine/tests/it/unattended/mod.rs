@@ -80,6 +80,12 @@ fn shown_stop(world: &World) -> Option<Blocked> {
     status.position.blocked
 }
 
+fn assert_landing_stop_is_past(world: &World) {
+    let stop = shown_stop(world).unwrap();
+    assert!(stop.reason.contains("the last landing"), "{stop}");
+    assert_eq!(stop.remedy, "gsd land Q001");
+}
+
 fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
     for _ in 0..3000 {
         if has_happened() {

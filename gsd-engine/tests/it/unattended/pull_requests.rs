@@ -178,7 +178,7 @@ fn status_shows_what_keeps_finished_work_from_its_pull_request_or_the_trunk() {
     assert_eq!(refs_and_changes(&world), before);
     assert_eq!(shown_stop(&world), Some(stop));
     world.git(&["stash", "-q"]);
-    assert_eq!(shown_stop(&world), None);
+    assert_landing_stop_is_past(&world);
 }
 
 #[test]
@@ -224,4 +224,24 @@ fn a_refusal_to_land_unfinished_work_leaves_the_trunk_checked_out() {
     let error = unattended::land(&world.gsd, Some("Q001"), None).unwrap_err();
     assert_eq!(error.refusal_kind(), Some(RefusalKind::NotReady));
     assert_eq!(world.git(&["branch", "--show-current"]), "main");
+}
+
+#[test]
+fn finished_work_waits_for_its_pull_request_on_any_branch_until_the_trunk_has_it() {
+    let world = with_remote();
+    let agent = asking("Which font?");
+    blocked(run(&world, Kind::Quick, "", &agent, &from_issue()));
+    world.gsd.answer("Serif").unwrap();
+    run(&world, Kind::Quick, "Q001", &agent, &Unattended::default()).unwrap();
+    assert_eq!(shown_stop(&world).unwrap().remedy, "gsd pr Q001");
+
+    write(&world.scratch().join("home/refusing"), "");
+    unattended::open_pull_request(&world.gsd, Some("Q001")).unwrap_err();
+    world.git(&["switch", "-q", "main"]);
+    let stop = shown_stop(&world).unwrap();
+    assert!(stop.reason.contains("turned off"), "{stop}");
+    assert_eq!(stop.remedy, "git switch quick/Q001 && gsd pr Q001");
+
+    world.git(&["merge", "-q", "quick/Q001"]);
+    assert_eq!(shown_stop(&world), None);
 }

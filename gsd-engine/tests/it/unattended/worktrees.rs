@@ -118,6 +118,9 @@ fn what_fails_together_with_the_trunk_does_not_land() {
 
     worktree.git(&["rm", "-q", "b.txt"]);
     worktree.git(&["commit", "-qm", "Remove b"]);
+    assert_landing_stop_is_past(&world);
+
+    world.git(&["merge", "-q", "quick/Q001"]);
     assert_eq!(shown_stop(&world), None);
 }
 
@@ -172,12 +175,12 @@ fn a_conflict_stops_landing_until_an_agent_resolves_it() {
     world.commit("Retitle");
     let stop = blocked(land(&world, "Q001"));
     assert_eq!(stop.remedy, "gsd land Q001 --keep-going");
-    // The trunk moves when another run lands, which resolves nothing.
-    world.write("mine.txt", "Mine\n");
-    world.commit("My own work");
     assert_eq!(shown_stop(&world).as_ref(), Some(&stop));
     let runs = unattended::worktree_runs(&world.gsd).unwrap();
     assert_eq!(runs[0].command, stop.remedy);
+    world.write("mine.txt", "Mine\n");
+    world.commit("My own work");
+    assert_landing_stop_is_past(&world);
 
     let agent = Script::new(|turn| {
         turn.write(("other.txt", "The markers are still there\n"));
