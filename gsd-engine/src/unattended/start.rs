@@ -243,7 +243,7 @@ fn start(home: &Gsd, request: &Request, record: &mut BranchRuns) -> Result<Branc
 
 /// The runner would stop for uncommitted changes too, but only once the goal is queued and its branch checked out.
 fn require_clean(home: &Gsd, request: &Request) -> Result<()> {
-    let dirty = home.workspace.write(|journal| {
+    let dirty = home.workspace.write_as_new_runner(|journal| {
         let mut dirty = journal.repo()?.dirty_tracked()?;
         dirty.retain(|path| !journal.work().stray_changes.contains(path));
         Ok(dirty)
