@@ -6,7 +6,6 @@ use std::io::{BufRead, Read};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::paths::GitPath;
 use crate::program::Batch;
 use crate::tree::{Edits, Entry};
 use crate::{Error, Oid, Repo, Result, paths};
@@ -169,19 +168,6 @@ impl Objects<'_> {
                 }),
             )
         });
-        Some(entries.collect())
-    }
-
-    /// The files of an index that are flagged `skip-worktree` or `assume-unchanged`, unless only the program can read it.
-    pub(crate) fn flagged_entries(&self, file: &Path) -> Option<Vec<(GitPath, Oid)>> {
-        self.library.as_ref()?;
-        let index = git2::Index::open(file).ok()?;
-        let flagged = index.iter().filter(|entry| {
-            git2::IndexEntryFlag::from_bits_truncate(entry.flags).is_valid()
-                || git2::IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended)
-                    .is_skip_worktree()
-        });
-        let entries = flagged.map(|entry| (entry.path, Oid::from_raw(entry.id.as_bytes())));
         Some(entries.collect())
     }
 

@@ -158,7 +158,12 @@ impl Repo {
 
     /// The files in the own folder that differ between two snapshots.
     pub fn own_changes(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
-        let all = self.differences(&before.tree, &after.tree)?;
+        self.own_changes_between(&before.tree, &after.tree)
+    }
+
+    /// The same for two commits or trees. It writes nothing.
+    pub fn own_changes_between(&self, before: &Oid, after: &Oid) -> Result<Vec<String>> {
+        let all = self.differences(before, after)?;
         let own = all
             .iter()
             .filter(|difference| paths::within(&difference.path, &self.own_folder));

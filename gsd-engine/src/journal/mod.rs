@@ -17,7 +17,7 @@ use gsd_core::{
     Document, Draft, Edits, Finding, ItemId, MilestoneId, Project, ProjectFile, STATE_DIR, Writer,
     rules, views,
 };
-use gsd_git::Repo;
+use gsd_git::{Repo, Snapshot};
 pub(crate) use last_stop::LastStop;
 pub(crate) use recovery::written_after;
 pub(crate) use step::{OnHookRewrite, Squash, Step, StepOutcome};
@@ -34,6 +34,8 @@ use crate::{Error, Result};
 
 pub(crate) struct Journal {
     pub(crate) workspace: Workspace,
+    /// The working tree as this write's backup saw it, which spares the plan guard a scan.
+    pub(crate) backed_up: Option<Snapshot>,
     work: Work,
     repo: Option<Repo>,
     /// Whether `STATE.md` may be out of date.
@@ -90,6 +92,7 @@ impl Workspace {
         let writer = self.store.lock()?;
         let mut journal = Journal {
             workspace: self.clone(),
+            backed_up: None,
             work: self.work()?,
             repo: None,
             plans_changed: false,

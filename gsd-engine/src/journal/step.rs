@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Journal;
 use crate::branches::{slice_branch, slice_of};
-use crate::history::CommitKind;
+use crate::history::{CommitKind, naming_foreign_commits};
+use crate::launches::backup::named;
 use crate::{Error, Result};
 
 const STAGED_WORK_SAVED: &str = "What you had staged for the committed files had to make way.";
@@ -288,8 +289,19 @@ impl Journal {
         let Some(squash) = step.squash.filter(|_| !is_rejected) else {
             return Ok(committed);
         };
-        let message = history.with_trailers(squash.message, step.id, CommitKind::Land);
-        Ok(repo.squash(step.branch, squash.trunk, &message)?)
+        let foreign = history.foreign_commits(step.branch, squash.trunk)?;
+        let message = naming_foreign_commits(squash.message, &foreign);
+        let message = history.with_trailers(message, step.id, CommitKind::Land);
+        let squashed = repo.squash(step.branch, squash.trunk, &message)?;
+        if !foreign.is_empty() {
+            self.workspace.note(format!(
+                "The commit of {} includes commits on {} that are not gsd's: {}",
+                step.id,
+                step.branch,
+                named(&foreign)
+            ));
+        }
+        Ok(squashed)
     }
 
     fn finish_step(&mut self, repo: &Repo, step: &PendingStep) -> Result<()> {

@@ -49,6 +49,7 @@ impl Launches<'_> {
             repo.exempt(&mut backup, &drafts(&repo, task, &now)?);
         }
         self.journal.writer().keep(RECORD, &backup)?;
+        self.journal.backed_up = Some(now.clone());
         Ok(now)
     }
 

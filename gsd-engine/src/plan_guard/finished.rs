@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use gsd_core::model::Status;
 use gsd_core::{Document, ItemId, Project};
-use gsd_git::{Oid, Snapshot};
+use gsd_git::Oid;
 
 use super::{PlanGuard, Record, Texts, Versions, owner, read_text};
 use crate::Result;
@@ -53,27 +53,12 @@ impl PlanGuard<'_> {
     /// The planning files that are uncommitted as a launch begins.
     pub(super) fn find_uncommitted(&mut self) -> Result<BTreeSet<String>> {
         let repo = self.journal.repo()?;
-        let now = match self.snapshot_for_launch()? {
+        let now = match self.journal.backed_up.take() {
             Some(snapshot) => snapshot,
             None => repo.snapshot()?,
         };
-        let paths = repo.own_changes(&repo.snapshot_of(&now.head)?, &now)?;
+        let paths = repo.own_changes_between(&now.head, &now.tree)?;
         Ok(paths.into_iter().collect())
-    }
-
-    /// The snapshot that was taken for the launch, if any. It spares another scan of the working tree.
-    fn snapshot_for_launch(&self) -> Result<Option<Snapshot>> {
-        let work = self.journal.work();
-        let Some(launch) = work.launches.iter().next() else {
-            return Ok(None);
-        };
-        let Some(task) = work.started.get(&launch.unit.id) else {
-            return Ok(launch.before.clone());
-        };
-        let ledger = self.journal.ledger()?;
-        let is_resumed = (ledger.launches().iter())
-            .any(|it| it.unit == launch.unit && it.number != launch.number);
-        Ok((!is_resumed).then(|| task.checkpoint.clone()))
     }
 
     /// The texts of these uncommitted files, except those that `recorded` has.

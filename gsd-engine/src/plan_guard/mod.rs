@@ -127,7 +127,7 @@ impl<'a> PlanGuard<'a> {
             && let Some(after) = &head.commit
             && died_at.is_none()
         {
-            let switched = people::changed_between(&self.journal.repo()?, before, after)?;
+            let switched = self.journal.repo()?.own_changes_between(before, after)?;
             self.restore(&record, &persons, &switched, None)?;
         }
         self.journal.writer().forget(RECORD)?;
@@ -226,7 +226,7 @@ impl<'a> PlanGuard<'a> {
             Some(id) => guarded.contains(&id),
             None => project.role(path) == Some(Role::Template),
         };
-        let mut paths = repo.own_changes(&repo.snapshot_of(&now.head)?, &now)?;
+        let mut paths = repo.own_changes_between(&now.head, &now.tree)?;
         paths.retain(|path| !is_on_record(path) && !root.join(path).exists());
         let mut edits = Edits::default();
         for (path, bytes) in paths.iter().zip(repo.read_committed(&now.head, &paths)?) {

@@ -19,7 +19,7 @@ impl PlanGuard<'_> {
             return Ok(versions);
         };
         let agents = agents_files(repo, base, &tip)?;
-        let mut paths = changed_between(repo, base, &tip)?;
+        let mut paths = repo.own_changes_between(base, &tip)?;
         paths.retain(|path| !agents.contains(path));
         let went_forward = repo.is_ancestor(base, &tip)?;
         let before = repo.read_committed(base, &paths)?;
@@ -57,13 +57,8 @@ fn agents_files(repo: &Repo, base: &Oid, tip: &Oid) -> Result<BTreeSet<String>> 
     let mut files = BTreeSet::new();
     for commit in repo.agent_commits(base, tip)? {
         if let Some(parent) = repo.commit_info(&commit)?.parents.first() {
-            files.extend(changed_between(repo, parent, &commit)?);
+            files.extend(repo.own_changes_between(parent, &commit)?);
         }
     }
     Ok(files)
-}
-
-/// The planning files that differ between two commits.
-pub(super) fn changed_between(repo: &Repo, before: &Oid, after: &Oid) -> Result<Vec<String>> {
-    Ok(repo.own_changes(&repo.snapshot_of(before)?, &repo.snapshot_of(after)?)?)
 }

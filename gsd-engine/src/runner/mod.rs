@@ -25,6 +25,7 @@ pub(crate) use discuss::discuss;
 use gsd_core::ledger::Budget;
 pub(crate) use last_stop::{error_as_stop, fault_as_stop, files_to_watch, remember_stop};
 pub use options::{RunOptions, Until};
+pub(crate) use preflight::{changes_in_the_way, reason_for_changes};
 pub(crate) use quick::{goal_and_spec, quick, resume_quick};
 use spending::Notices;
 pub(crate) use spending::record_cost;

@@ -37,11 +37,11 @@ impl Runner<'_> {
     }
 }
 
-fn require_clean(
+/// The uncommitted changes that a run may not start on. `resumes` picks the started tasks that it goes on with.
+pub(crate) fn changes_in_the_way(
     journal: &mut Journal,
-    goal: Option<&str>,
     resumes: impl Fn(&ItemId) -> bool,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let mut dirty = journal.repo()?.dirty_tracked()?;
     // What a started task changed is its own, and what was there before it was allowed when it began.
     for id in journal.work().started.ids().into_iter().filter(resumes) {
@@ -49,15 +49,26 @@ fn require_clean(
         dirty.retain(|path| unrelated.contains(path));
     }
     dirty.retain(|path| !journal.work().stray_changes.contains(path));
+    Ok(dirty)
+}
+
+pub(crate) fn reason_for_changes(paths: &[String]) -> String {
+    let named = named(paths);
+    format!("there are uncommitted changes to {named}. Commit them, or let gsd work around them")
+}
+
+fn require_clean(
+    journal: &mut Journal,
+    goal: Option<&str>,
+    resumes: impl Fn(&ItemId) -> bool,
+) -> Result<()> {
+    let dirty = changes_in_the_way(journal, resumes)?;
     if dirty.is_empty() {
         return Ok(());
     }
-    let named = named(&dirty);
     let goal = goal.filter(|goal| !goal.is_empty()).map(str::to_owned);
     let blocked = Blocked::until(
-        format!(
-            "there are uncommitted changes to {named}. Commit them, or let gsd work around them"
-        ),
+        reason_for_changes(&dirty),
         Remedy::run_with(RunOption::AllowDirty { goal }),
     );
     // The stop matters more than a failure to record it.

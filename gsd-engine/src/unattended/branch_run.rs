@@ -195,7 +195,7 @@ impl BranchRun {
         };
         // Only the name is compared: in the flat layout, the folder is named after a title that only the branch has.
         let summary = PathBuf::from(project.path(id, Document::Summary));
-        let changed = repo.own_changes(&repo.snapshot_of(&head)?, &repo.snapshot_of(&own)?)?;
+        let changed = repo.own_changes_between(&head, &own)?;
         Ok(changed
             .iter()
             .any(|path| Path::new(path).file_name() == summary.file_name()))

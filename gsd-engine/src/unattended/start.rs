@@ -9,8 +9,7 @@ use gsd_git::Repo;
 use super::branch_run::{BranchRun, BranchRuns, branch_of, in_checkout, item_of};
 use super::delivery_stop::Undelivered;
 use super::{Kind, Request, issue, remedy, worktree};
-use crate::launches::backup::named;
-use crate::runner::lock;
+use crate::runner::{changes_in_the_way, lock, reason_for_changes};
 use crate::{Error, Gsd, Result};
 
 /// The run on a branch of its own that `request` starts or goes on with. `None` for an ordinary run in this checkout.
@@ -243,19 +242,13 @@ fn start(home: &Gsd, request: &Request, record: &mut BranchRuns) -> Result<Branc
 
 /// The runner would stop for uncommitted changes too, but only once the goal is queued and its branch checked out.
 fn require_clean(home: &Gsd, request: &Request) -> Result<()> {
-    let dirty = home.workspace.write_as_new_runner(|journal| {
-        let mut dirty = journal.repo()?.dirty_tracked()?;
-        dirty.retain(|path| !journal.work().stray_changes.contains(path));
-        Ok(dirty)
-    })?;
+    let dirty = home
+        .workspace
+        .write_as_new_runner(|journal| changes_in_the_way(journal, |_| false))?;
     if dirty.is_empty() {
         return Ok(());
     }
-    let reason = format!(
-        "there are uncommitted changes to {}. Commit them, or let gsd work around them",
-        named(&dirty)
-    );
-    Err(again_allowing_dirty(request, reason).into())
+    Err(again_allowing_dirty(request, reason_for_changes(&dirty)).into())
 }
 
 /// A stop whose remedy makes the whole request again, since nothing of it is on record.

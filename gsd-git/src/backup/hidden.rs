@@ -64,10 +64,6 @@ impl Repo {
     }
 
     fn flagged_in_index(&self) -> Result<Vec<(GitPath, Oid)>> {
-        let file = self.location.git_dir.join("index");
-        if let Some(flagged) = self.objects().flagged_entries(&file) {
-            return Ok(flagged);
-        }
         let listing = self
             .git_read("ls-files")
             .args(["-v", "--stage", "--sparse", "-z"])

@@ -8,9 +8,8 @@ use gsd_git::{Message, Snapshot};
 use super::checking::{Candidate, CheckedSlice};
 use crate::branches::milestone_branch;
 use crate::gate::errors_in;
-use crate::history::{CommitKind, naming_foreign_commits};
+use crate::history::CommitKind;
 use crate::journal::{Journal, OnHookRewrite, Squash, Step, StepOutcome};
-use crate::launches::backup::named;
 use crate::workspace::{Workspace, today};
 use crate::{Error, Event, Result};
 
@@ -117,13 +116,6 @@ fn commit(
     let draft = closing_draft(journal, closing, input)?;
     let title = draft.title(&id);
     let uat = draft.path(&id, Document::Uat);
-    let foreign = match &candidate.trunk {
-        Some(trunk) => journal
-            .history()?
-            .foreign_commits(&candidate.branch, trunk)?,
-        None => Vec::new(),
-    };
-    let landing = Message::new("feat", id.to_string(), &title).body(&input.one_liner);
 
     let message = Message::new("docs", id.to_string(), "Close the slice");
     let mut step = Step::new(
@@ -139,7 +131,7 @@ fn commit(
         .map(|start| (start, &checked.snapshot));
     step.squash = candidate.trunk.as_deref().map(|trunk| Squash {
         trunk,
-        message: naming_foreign_commits(landing, &foreign),
+        message: Message::new("feat", id.to_string(), &title).body(&input.one_liner),
     });
     step.on_hook_rewrite = on_hook_rewrite;
     let committed = match journal.commit(step) {
@@ -150,13 +142,6 @@ fn commit(
         }
         Err(error) => return Err(error),
     };
-    if !foreign.is_empty() {
-        journal.workspace.note(format!(
-            "The commit of {id} includes commits on {} that are not gsd's: {}",
-            candidate.branch,
-            named(&foreign)
-        ));
-    }
     for path in &committed.rewritten {
         let message = format!("a hook changed it as {id} landed, after the checks");
         (journal.workspace).warn(Finding::warning("hook-rewrote", path, message));
