@@ -281,7 +281,7 @@ fn newly_left_out(checkpoint: &Snapshot, now: &Snapshot) -> Vec<Finding> {
         let remedy = if file.reason == LeftOutReason::NestedRepository {
             "Add it to .gitignore, or make it a submodule with `git submodule add`."
         } else {
-            "Add it to .gitignore, or `git add` it if it belongs in the repository."
+            "Add it to .gitignore, or commit it yourself if it belongs in the repository."
         };
         warnings.push(Finding::warning("left-out", &file.path, message).with_remedy(remedy));
     }
