@@ -77,8 +77,8 @@ impl Project {
         })
     }
 
-    /// A warning for a ticked item whose summary sets it aside. Queries go by the box, since reading the summary of
-    /// all finished work would make them slow.
+    /// A warning for a ticked item whose summary sets it aside. The box decides, since reading the summary of
+    /// all finished work would make every query slow.
     pub(crate) fn mark_beside_ticked_box(&self, id: &ItemId) -> Option<Finding> {
         let summary = self.read(&self.path(id, Document::Summary))?;
         let mark = file_mark(&summary)?;

@@ -168,6 +168,13 @@ impl Project {
             found.extend(self.summary_beside_open_box(&task));
             found.extend(self.task_problems(&task));
         }
+        for entry in plan
+            .tasks
+            .iter()
+            .filter(|entry| entry.status == Status::Done)
+        {
+            found.extend(self.mark_beside_ticked_box(&id.task(&entry.id).into()));
+        }
         found.extend(self.task_graph_problems(id, &plan));
         found
     }

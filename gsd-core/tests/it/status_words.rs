@@ -174,15 +174,19 @@ fn a_remark_holds_a_task_and_is_cut_out_on_release() {
 }
 
 #[test]
-fn doctor_reports_a_ticked_task_whose_summary_says_halted() {
+fn a_ticked_task_whose_summary_says_halted_is_reported_once() {
     for (word, is_reported) in [("halted", true), ("complete", false)] {
         let summary = format!("---\nid: T01\nparent: S01\nstatus: {word}\n---\n# T01\n");
         let file = (".gsd/phases/01-shop/S01-T01-SUMMARY.md", summary.as_str());
-        let found = doctor::diagnose(&flat("- [x] **T01**: Prices", &[file]), None);
-        let has_warning = found
-            .iter()
-            .any(|at| at.finding.rule == "done-but-set-aside");
-        assert_eq!(has_warning, is_reported, "{word}");
+        let project = flat("- [x] **T01**: Prices", &[file]);
+        let diagnosed = doctor::diagnose(&project, "M001".parse().ok().as_ref())
+            .into_iter()
+            .map(|at| at.finding)
+            .collect();
+        for found in [diagnosed, rules::position(&project, None).problems] {
+            let warnings = found.iter().filter(|it| it.rule == "done-but-set-aside");
+            assert_eq!(warnings.count(), usize::from(is_reported), "{word}");
+        }
     }
 }
 
