@@ -24,19 +24,19 @@ struct Cached {
 }
 
 /// All that a person has not marked as seen, most serious first.
-pub(crate) fn unseen(workspace: &Workspace) -> Vec<Attention> {
-    gather(workspace, Cache::ReadOnly)
+pub(crate) fn unseen(workspace: &Workspace, project: &Project) -> Vec<Attention> {
+    gather(workspace, project, Cache::ReadOnly)
 }
 
 /// For commands that write anyway, since `status` and the like may not.
 pub(crate) fn update_cache(workspace: &Workspace) {
-    gather(workspace, Cache::Update);
+    // A new view, so that nothing which is cached was read before the stamps' clock started.
+    gather(workspace, &workspace.project(), Cache::Update);
 }
 
-fn gather(workspace: &Workspace, cache: Cache) -> Vec<Attention> {
-    // Taken before any file is read, so that one which changes meanwhile gets no stamp.
+fn gather(workspace: &Workspace, project: &Project, cache: Cache) -> Vec<Attention> {
+    // A file that changes from here on gets no stamp.
     let now = SystemTime::now();
-    let project = workspace.project();
     let path = cache_path(workspace, CACHE);
     let bytes = path.as_ref().and_then(|path| fs::read(path).ok());
     let stored: Milestones = bytes
@@ -44,12 +44,12 @@ fn gather(workspace: &Workspace, cache: Cache) -> Vec<Attention> {
         .unwrap_or_default();
 
     let mut current = Milestones::new();
-    let items = rules::attention_with(&project, |id, read| {
+    let items = rules::attention_with(project, |id, read| {
         let known = stored.get(id);
         if known.is_none() && cache == Cache::ReadOnly {
             return read();
         }
-        let Some(stamp) = stamp_of(workspace, &project, id, now) else {
+        let Some(stamp) = stamp_of(workspace, project, id, now) else {
             return read();
         };
         let items = match known {

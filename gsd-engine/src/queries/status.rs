@@ -67,7 +67,7 @@ pub(crate) fn of(workspace: &Workspace) -> Result<Status> {
         running,
         launches,
         started,
-        attention: attention::unseen(workspace),
+        attention: attention::unseen(workspace, &project),
         quick_stops,
     })
 }
