@@ -62,7 +62,6 @@ impl Repo {
             own_folder,
             env: vec![(HOOK_VARIABLE.into(), "1".into())],
             lock: None,
-
             time_limit: DEFAULT_TIME_LIMIT,
             cancel: Cancel::new(),
         })

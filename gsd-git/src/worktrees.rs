@@ -106,7 +106,6 @@ impl Repo {
         Some(Repo {
             location: Location::at(top)?,
             lock: None,
-
             ..self.clone()
         })
     }

@@ -20,7 +20,6 @@ use crate::commands::values;
 use crate::input::without_lone_surrogates;
 
 const INPUT_PATIENCE: Duration = Duration::from_secs(2);
-
 const MOST_INPUT_BYTES: u64 = 64 << 20;
 const UNVERIFIED: &str = "was started and is not verified, so it is not done";
 
